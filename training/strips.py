@@ -15,10 +15,11 @@ from scoregaze.vision.vocabulary import (
     TRAITS,
     Kind,
 )
-from training import ageing, camera
+from training import ageing, camera, clutter
 from training.pages import PAGE_SPACE_PX, UNKNOWN, LabelledPage
 
 COLUMNS = 80
+TEXTURES = 100
 PATCH_PX = (round(COLUMNS / 2 * PAGE_SPACE_PX), round(STRIP_ROWS / 2 * PAGE_SPACE_PX))
 CELL_PATCH_PX = PAGE_SPACE_PX / 2
 RARE_KINDS = (Kind.REPEAT_START, Kind.REPEAT_END, Kind.C_CLEF, Kind.KEY_NATURAL, Kind.ENDING, Kind.MULTI_REST, Kind.METER)
@@ -36,6 +37,7 @@ class StripExamples:
     def __init__(self, rng: np.random.Generator, pages: list[LabelledPage], shares: np.ndarray) -> None:
         self.rng, self.pages, self.shares = rng, pages, shares
         self.rare = [page.marks[_rare(page.marks)] for page in pages]
+        self.textures = [clutter.texture(rng) for _ in range(TEXTURES)]
 
     def draw(self) -> tuple[np.ndarray, ...]:
         rng = self.rng
@@ -50,13 +52,20 @@ class StripExamples:
         marks = page.marks[page.marks["staff"] == staff]
         columns = (marks["x"] - left_px + lean * marks["step"] * page.spaces_px[staff] / 2) / column_px
         xs_px = left_px + np.arange(COLUMNS) * column_px
-        astray = rng.random() < 0.02  # the tracer followed something that is not a staff
+        astray = rng.random() < 0.02  # the tracer followed the gap between two staves
         patch = self._cut(page, staff, xs_px, lean, rng.choice((-1, 1)) * rng.uniform(4, 8) * astray)
         heads = marks["kind"] == Kind.HEAD
         ageing.annotate(rng, patch, (np.c_[columns[heads], TOP_STEP - marks["step"][heads]] + 0.5) * CELL_PATCH_PX)
-        strip = self._photograph(ageing.soil(rng, ageing.wear(rng, patch)))
-        on_staff = (xs_px > page.middles[staff, 0, 0]) & (xs_px < page.middles[staff, -1, 0]) & (not astray)
+        patch = ageing.soil(rng, ageing.wear(rng, patch))
+        left, right = (page.middles[staff, [0, -1], 0] - left_px) / column_px
+        on_staff = (np.arange(COLUMNS) > left) & (np.arange(COLUMNS) < right) & (not astray)
         targets, weights, traits = _targets(marks, columns)
+        if hidden := self._off_the_paper(left, right):
+            surface = clutter.backdrop(rng, self.textures[rng.integers(TEXTURES)], PATCH_PX, zoom=rng.uniform(1, 4))
+            hidden_px = slice(round(hidden.start * CELL_PATCH_PX), round(hidden.stop * CELL_PATCH_PX))
+            patch[:, hidden_px] = np.clip(1 - surface[:, hidden_px], 0, 1)
+            on_staff[hidden], targets[..., hidden], traits[..., hidden] = False, 0, UNKNOWN
+        strip = self._photograph(patch)
         inverted = rng.random() < 0.04
         if inverted:  # turned about the middle line
             strip, on_staff = np.roll(strip[::-1, ::-1], CELL_PX, axis=0), on_staff[::-1]
@@ -65,6 +74,17 @@ class StripExamples:
         targets[ON_STAFF_CHANNEL, TOP_STEP], weights[ON_STAFF_CHANNEL, TOP_STEP] = on_staff, 0.15
         targets[INVERTED_CHANNEL, TOP_STEP], weights[INVERTED_CHANNEL, TOP_STEP] = inverted, 0.15 * on_staff
         return ink(strip)[None], targets, weights, traits
+
+    def _off_the_paper(self, left: float, right: float) -> slice | None:
+        """Columns that show the desk instead: past a staff's end, or all of them for a false trace."""
+        chance, margin = self.rng.random(), self.rng.uniform(2, 14)
+        if chance < 0.02:
+            return slice(0, COLUMNS)
+        if chance < 0.35 and left - margin > 1:
+            return slice(0, int(left - margin))
+        if chance < 0.35 and right + margin < COLUMNS:
+            return slice(int(right + margin), COLUMNS)
+        return None
 
     def _cut(self, page: LabelledPage, staff: int, xs_px: np.ndarray, lean: float, shift_steps: float) -> np.ndarray:
         """The staff's surroundings as ink, off by as much as a real trace is."""

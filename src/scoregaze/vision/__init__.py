@@ -1,0 +1,1 @@
+"""Seeing: from a picture to staves and the symbols on them. Nothing here knows of MIDI."""

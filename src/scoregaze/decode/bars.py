@@ -1,0 +1,111 @@
+"""Printed bars, gathered into stretches that the file plays straight through."""
+
+import itertools
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from scoregaze.decode.latent import telling
+from scoregaze.decode.lattice import INSERTED, Placement
+from scoregaze.decode.lines import Line, Phrase
+from scoregaze.decode.verdict import RUN_SLACK_ONSETS
+from scoregaze.piece.onsets import Onsets
+from scoregaze.vision.systems import Barline
+from scoregaze.vision.vocabulary import Kind
+
+LEAD_SPACES = 2.7  # from a barline to a note on the downbeat, at most
+HEADER_LEAD_SPACES = 4.6  # the same, from the middle of a line's last opening sign
+ACCIDENTAL_SPACES = 1.3
+
+
+@dataclass(eq=False)
+class Bar:
+    line: Line
+    left: Barline
+    right: Barline
+    onsets: np.ndarray  # for each of its columns, or INSERTED
+    start: float | None = None  # in quarters; None if the file does not play it
+    end: float | None = None
+    count: int | None = 1  # bars that it stands for: more for a multi-bar rest, 0 for the second half of a split bar
+    number: int | None = None
+    numbering: str | None = None
+
+    @property
+    def columns(self) -> slice:
+        return slice(*np.searchsorted(self.line.columns_x, (self.left.x, self.right.x)).tolist())
+
+    @property
+    def struck(self) -> np.ndarray:
+        return self.onsets[self.onsets != INSERTED]
+
+    @property
+    def is_multi_rest(self) -> bool:
+        if len(self.struck):
+            return False
+        rests, xs = self.line.system.signs(Kind.MULTI_REST)
+        return bool(np.any((xs > self.left.x) & (xs < self.right.x) & (rests["belief"] > 0.3)))
+
+    @property
+    def opens_piece(self) -> bool:
+        return self.line.opens_with_meter and self.left is self.line.barlines[0]
+
+    def lead_spaces(self) -> float:
+        """How much further in than a downbeat its first struck column stands: over 0 leaves room for a rest."""
+        column = self.columns.start + int(np.argmax(self.onsets != INSERTED))
+        heads = self.line.heads
+        if np.any((heads["belief"] > 0.5) & (heads["small"] < 0.5) & (heads["column"] >= self.columns.start) & (heads["column"] < column)):
+            return np.inf
+        signs = np.sum(heads["signed"] & (heads["column"] == column))
+        opens_line = self.left is self.line.barlines[0]
+        downbeat_x = self.line.music_x + HEADER_LEAD_SPACES if opens_line else self.left.x + LEAD_SPACES
+        return float(self.line.columns_x[column] - downbeat_x - ACCIDENTAL_SPACES * (min(signs, 2) + self.left.repeat_start))
+
+
+@dataclass(eq=False)
+class Stretch:
+    onsets: Onsets
+    bars: list[Bar]
+    start: int  # positions in the file
+    end: int
+    follows: "Stretch | None" = None  # the stretch before it in print, if nothing but `unplayed` lies between
+    unplayed: list[Bar] = field(default_factory=list)
+    on_grid: bool = False  # its barlines are the file's
+
+    @property
+    def times(self) -> tuple[float, float]:
+        """When its first onset is, and the first after it."""
+        starts = self.onsets.starts
+        return float(starts[self.start]), float(starts[self.end]) if self.end < len(starts) else self.onsets.piece.end
+
+
+def _bars(phrase: Phrase, placed: Placement | None) -> list[Bar]:
+    onsets = placed.onsets if placed else np.full(len(phrase), INSERTED)
+    cuts = np.searchsorted(phrase.line.columns_x[phrase.columns], [barline.x for barline in phrase.barlines[1:-1]])
+    return [Bar(phrase.line, *sides, own) for sides, own in zip(itertools.pairwise(phrase.barlines), np.split(onsets, cuts), strict=True)]
+
+
+def gather(lines: list[Line], placements: dict[Phrase, Placement], onsets: Onsets) -> tuple[list[Stretch], list[Bar]]:
+    """The stretches of one document, and all its bars that are in none."""
+    stretches: list[Stretch] = []
+    others: list[Bar] = []
+    unplayed: list[Bar] = []  # since the last stretch
+    resting: list[Bar] = []  # bars without a struck note, since the last with one
+    for phrase in (phrase for line in lines for phrase in line.phrases):
+        placed, last = placements.get(phrase), stretches[-1] if stretches else None
+        bars = _bars(phrase, placed)
+        if placed is None and not np.any(telling(phrase.heads)):
+            has_ended = last and last.end == len(onsets) and last.bars[-1].right.double and not last.bars[-1].right.repeat_end
+            (last.bars if last and not unplayed and not has_ended else resting).extend(bars)
+        elif placed is None:
+            unplayed += resting + bars
+            resting = []
+        else:
+            if last and not unplayed and 0 <= placed.start - last.end <= RUN_SLACK_ONSETS * (not last.bars[-1].right.repeat_end):
+                last.bars += resting + bars
+                last.end = placed.end
+            else:
+                skips_ending = not unplayed or any(bar.right.repeat_end for bar in unplayed[-1:]) or (last and placed.start == last.end)
+                stretches.append(Stretch(onsets, resting + bars, placed.start, placed.end, last if skips_ending else None, unplayed))
+            others += unplayed
+            unplayed, resting = [], []
+    return stretches, others + unplayed + resting

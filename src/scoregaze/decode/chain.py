@@ -1,0 +1,149 @@
+"""One chain through all the phrases of a document: each follows the last, jumps, or is not in the file."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoregaze.decode.lattice import Lattice, Placement, States
+from scoregaze.decode.lines import Line, Phrase
+
+# What it costs to skip forward in the file between two phrases.
+REPEAT_COST = 0.0  # the file plays the repeat that is printed here
+OUT_OF_SIGHT_COST = 2.0  # the picture's edge hides the end of one line or the start of the next
+DOUBLE_BAR_COST = 7.0  # a da capo, a coda, or repeat dots that were not seen
+FORWARD_COST = 14.0
+ANYWHERE_COST = 24.0
+NEW_LEAF_SHARE = 0.7
+# Among equal readings the earliest wins, and the first time through a repeat beats the second.
+LATENESS_COST = 4e-4
+LEAP_COST = 2e-4
+
+OPENING_BONUS = 4.0  # a line with a meter sign, at the start of the file
+CLOSING_BONUS = 3.0  # a double barline at its end
+PIN_BONUS = 30.0
+KEPT_EXITS = 600
+RIVAL_MARGIN = 7.0
+MAX_RIVALS = 6
+
+
+@dataclass(frozen=True)
+class Reading:
+    placements: dict[Phrase, Placement]  # phrases that are not in the file are left out
+    score: float
+    support: float = 0  # from the other pictures
+
+
+@dataclass(frozen=True)
+class _Scores:
+    """The best few scores by position. The others are no better than a jump from the best."""
+
+    positions: np.ndarray
+    values: np.ndarray
+    played: np.ndarray  # whether the phrase before was matched on the way there
+
+
+class Chain:
+    def __init__(self, lines: list[Line], states: States, pins: dict[Line, np.ndarray] | None = None) -> None:
+        """`pins` gives the positions at which the user says that a line starts."""
+        self.states, self.pins = states, pins or {}
+        self.phrases = [phrase for line in lines for phrase in line.phrases]
+        self._lattices: dict[int, Lattice] = {}
+        self._exits: list[_Scores] = []
+        self._ramp = np.arange(len(states) + 1)
+        for index, phrase in enumerate(self.phrases):
+            entry = self._entry(index)
+            exits = self._lattice(index).exits(entry + self._bonus(phrase)) if len(phrase) else entry
+            best = np.maximum(entry, exits)
+            kept = np.flatnonzero(best > best.max() - ANYWHERE_COST)
+            if len(self.phrases) > 100 and len(kept) > KEPT_EXITS:  # memory must not grow with pages times notes
+                kept = np.sort(kept[np.argpartition(best[kept], -KEPT_EXITS)[-KEPT_EXITS:]])
+            self._exits.append(_Scores(kept, best[kept], exits[kept] > entry[kept]))
+
+    def _lattice(self, index: int) -> Lattice:
+        if index not in self._lattices:
+            if len(self._lattices) > 40:
+                self._lattices.clear()
+            self._lattices[index] = Lattice(self.phrases[index], self.states)
+        return self._lattices[index]
+
+    def _bonus(self, phrase: Phrase) -> np.ndarray:
+        bonus = np.zeros(len(self._ramp))
+        if phrase is phrase.line.phrases[0]:
+            bonus[0] = OPENING_BONUS * phrase.line.opens_with_meter
+            bonus[self.pins.get(phrase.line, [])] = PIN_BONUS
+        return bonus
+
+    def _jump_costs(self, index: int) -> tuple[float, float]:
+        """Forward, and to anywhere, on the way into a phrase."""
+        before, phrase = self.phrases[index - 1 : index + 1]
+        share = NEW_LEAF_SHARE if (before.line.page, before.line.leaf) != (phrase.line.page, phrase.line.leaf) else 1
+        if before.barlines[-1].repeat_end:
+            forward = REPEAT_COST
+        elif before.line is not phrase.line and (before.line.cut_right or phrase.line.cut_left):
+            forward = OUT_OF_SIGHT_COST
+        else:
+            forward = DOUBLE_BAR_COST if before.barlines[-1].double or phrase.is_ending else FORWARD_COST
+        return share * forward, share * ANYWHERE_COST
+
+    def _entry(self, index: int) -> np.ndarray:
+        if index == 0:
+            return -LATENESS_COST * self._ramp
+        before, (forward, anywhere) = self._exits[index - 1], self._jump_costs(index)
+        scores = np.full(len(self._ramp), -np.inf)
+        scores[before.positions] = before.values
+        leaps = np.maximum.accumulate(scores + LEAP_COST * self._ramp) - LEAP_COST * self._ramp - forward
+        return np.maximum(np.maximum(scores, leaps), before.values.max() - anywhere - LATENESS_COST * self._ramp)
+
+    def _origin(self, index: int, position: int) -> int:
+        """Which exit of the phrase before leads best to this entry."""
+        before, (forward, anywhere) = self._exits[index - 1], self._jump_costs(index)
+        ahead = position - before.positions
+        costs = np.where(ahead > 0, forward + LEAP_COST * ahead, np.where(ahead == 0, 0, np.inf))
+        return int((before.values - np.minimum(costs, anywhere + LATENESS_COST * position)).argmax())
+
+    def _trace(self, index: int, exit_: int, score: float, until: Reading | None = None) -> Reading:
+        """Follows the chain back from an exit, and stops if it joins the reading `until`."""
+        placements = {}
+        while index >= 0:
+            phrase, exits = self.phrases[index], self._exits[index]
+            position = int(exits.positions[exit_])
+            if exits.played[exit_]:
+                if until and phrase in until.placements and until.placements[phrase].end == position:
+                    break
+                placements[phrase] = self._lattice(index).place(self._entry(index) + self._bonus(phrase), position)
+                position = placements[phrase].start
+            exit_ = self._origin(index, position) if index else 0
+            index -= 1
+        return Reading(dict(reversed(placements.items())), score)
+
+    def _closing_scores(self, index: int) -> np.ndarray:
+        exits = self._exits[index]
+        at_end = exits.played & (exits.positions == len(self.states)) & self.phrases[index].barlines[-1].double
+        return exits.values + CLOSING_BONUS * at_end
+
+    def best_score(self) -> float:
+        return float(self._exits[-1].values.max())
+
+    def best(self) -> Reading:
+        if not self.phrases:
+            return Reading({}, 0)
+        scores = self._closing_scores(len(self.phrases) - 1)
+        return self._trace(len(self.phrases) - 1, int(scores.argmax()), float(scores.max()))
+
+    def rivals(self, best: Reading, last: Phrase) -> list[Reading]:
+        """Other places for the run of phrases that ends with `last`. Their scores are relative to the best's."""
+        index = self.phrases.index(last)
+        exits, scores = self._exits[index], self._closing_scores(index)
+        placed = best.placements[last]
+        reach = max((placed.end - placed.start) // 2, 4)
+        scores = np.where(exits.played, scores - scores[exits.positions == placed.end][0], -np.inf)
+        rivals: list[Reading] = []
+        position = placed.end
+        while len(rivals) < MAX_RIVALS:
+            scores[np.abs(exits.positions - position) <= reach] = -np.inf
+            exit_ = int(scores.argmax())
+            if scores[exit_] < -RIVAL_MARGIN:
+                break
+            rivals.append(self._trace(index, exit_, float(scores[exit_]), best))
+            position = exits.positions[exit_]
+        return rivals

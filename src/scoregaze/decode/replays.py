@@ -1,0 +1,135 @@
+"""Explains what the file plays and the print does not show as printed bars played again: repeats, da capo, dal segno."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoregaze.decode.bars import Stretch
+from scoregaze.piece.onsets import ON_GRID_QUARTERS, Onsets
+
+SEED_ONSETS = 3
+RESYNC_ONSETS = 5
+LEAST_REPLAY_ONSETS = 6
+EXPLAINED_SHARE = 0.8
+MAX_CANDIDATES = 200
+_RESYNCS = sorted(((a, b) for a in range(RESYNC_ONSETS) for b in range(RESYNC_ONSETS) if a or b), key=lambda pair: (sum(pair), abs(pair[0] - pair[1])))
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Printed music that the file plays a further time. All in quarters."""
+
+    printed: np.ndarray  # onsets as the print was matched
+    again: np.ndarray  # the same onsets, that further time
+
+    def covers(self, quarters: np.ndarray | float) -> np.ndarray:
+        return (quarters > self.printed[0] - ON_GRID_QUARTERS) & (quarters < self.printed[-1] + ON_GRID_QUARTERS)
+
+    def move(self, quarters: np.ndarray | float) -> np.ndarray:
+        return quarters + np.interp(quarters, self.printed, self.again - self.printed)
+
+
+class _Matcher:
+    def __init__(self, stretches: list[Stretch], onsets: Onsets) -> None:
+        self.starts = onsets.starts
+        self.chords = [column.tobytes() for column in np.packbits(onsets.struck, axis=0).T]
+        self.printed = np.zeros(len(onsets) + 2 * RESYNC_ONSETS, bool)
+        self.targets: dict[int, float] = {0: 1}  # where a jump may land, and how likely it is to
+        for stretch in stretches:
+            first, last = self.positions(stretch)
+            self.printed[first:last] = True
+            for bar, before in zip(stretch.bars, [None, *stretch.bars], strict=False):
+                if len(bar.struck) and bar.start is not None:
+                    is_marked = before is None or before.right.double or bar.opens_piece
+                    landing = int(np.searchsorted(self.starts, bar.start - ON_GRID_QUARTERS))
+                    self.targets[landing] = 2 if bar.left.repeat_start else 1 if is_marked else 0.5
+        self.seeds: dict[tuple[bytes, ...], list[int]] = {}
+        for onset in np.flatnonzero(self.printed).tolist():
+            self.seeds.setdefault(tuple(self.chords[onset : onset + SEED_ONSETS]), []).append(onset)
+
+    def positions(self, stretch: Stretch) -> tuple[int, int]:
+        """Those between its barlines, which take in notes that had no head."""
+        first, last = np.searchsorted(self.starts, np.array([stretch.bars[0].start, stretch.bars[-1].end]) - ON_GRID_QUARTERS).tolist()
+        return min(first, stretch.start), max(last, stretch.end)
+
+    def _follow(self, printed: int, again: int, stop: int) -> list[tuple[int, int]]:
+        """Pairs onsets for as long as both run alike, through the slips of a live performance."""
+        pairs = []
+
+        def alike(a: int, b: int, count: int) -> bool:
+            return b + count <= stop and self.printed[a + count - 1] and self.chords[a : a + count] == self.chords[b : b + count]
+
+        while True:
+            if alike(printed, again, 1):
+                pairs.append((printed, again))
+                step: tuple[int, int] | None = (1, 1)
+            else:
+                step = next((skip for skip in _RESYNCS if self.printed[printed] and alike(printed + skip[0], again + skip[1], SEED_ONSETS)), None)
+                if step and pairs:  # a slip keeps the time, and a first ending does not
+                    lag = self.starts[again + step[1]] - self.starts[pairs[-1][1]] - self.starts[printed + step[0]] + self.starts[pairs[-1][0]]
+                    step = step if abs(lag) < 0.4 else None
+            if step is None or not pairs:
+                return pairs
+            printed, again = printed + step[0], again + step[1]
+
+    def explain(self, first: int, stop: int) -> list[np.ndarray]:
+        """Covers the onsets from `first` to `stop` with the longest passages of print, each as pairs (n, 2)."""
+        found: list[np.ndarray] = []
+        at = first
+        while at < stop:
+            just_left = at == (found[-1][-1, 1] + 1 if found else first)
+            candidates = self.seeds.get(tuple(self.chords[at : at + SEED_ONSETS]), [])
+            if just_left:  # a short second ending, or a last chord
+                candidates = candidates + [target for target in self.targets if self.printed[target] and self.chords[target] == self.chords[at]]
+            candidates = sorted(set(candidates), key=lambda onset: -self.targets.get(onset, 0))[:MAX_CANDIDATES]
+            pairs = max(
+                (self._follow(onset, at, stop) for onset in candidates),
+                key=lambda pairs: (len(pairs) + self.targets.get(pairs[0][0], 0), pairs[0][0] < first, pairs[0][0]) if pairs else (0, False, 0),
+                default=[],
+            )
+            if len(pairs) >= LEAST_REPLAY_ONSETS or (pairs and just_left and pairs[-1][1] == stop - 1 and pairs[0][0] in self.targets):
+                found.append(self._whole_bars(np.array(pairs), stop))
+                at = int(found[-1][-1, 1])
+            at += 1
+        return found
+
+    def _whole_bars(self, pairs: np.ndarray, stop: int) -> np.ndarray:
+        """The music leaves at a barline, so the notes that two endings start with are not the first ending's."""
+        after = int(pairs[-1, 0]) + 1
+        if after in self.targets or not self.printed[after] or pairs[-1, 1] == len(self.chords) - 1:
+            return pairs
+        barlines = [index for index, onset in enumerate(pairs[:, 0].tolist()) if onset in self.targets and index]
+        return pairs[: barlines[-1]] if barlines else pairs
+
+
+def find_replays(stretches: list[Stretch]) -> list[Replay]:
+    """`stretches` are those of all documents, in the file's order."""
+    if not any(bar.right.double or bar.right.repeat_end for stretch in stretches for bar in stretch.bars) and not any(s.follows for s in stretches):
+        return []
+    onsets = max((stretch.onsets for stretch in stretches), key=len)
+    stretches = [stretch for stretch in stretches if stretch.onsets is onsets]
+    matcher = _Matcher(stretches, onsets)
+    replays = []
+    for first, stop in np.flatnonzero(np.diff(~matcher.printed[: len(onsets)], prepend=False, append=False)).reshape(-1, 2).tolist():
+        before = next((stretch for stretch in stretches if matcher.positions(stretch)[1] == first), None)
+        after = next((stretch for stretch in stretches if matcher.positions(stretch)[0] == stop), None)
+        sign = before.bars[-1].right if before else None
+        is_adjacent = bool(before and after and after.follows is before)
+        opens_repeat = bool(after and first == 0 and (after.bars[0].opens_piece or after.bars[0].left.repeat_start))
+        if not (is_adjacent or opens_repeat or (sign and (sign.double or sign.repeat_end))):
+            continue  # these may simply be pages that were not given
+        found = matcher.explain(first, stop)
+        if sum(pairs[-1, 1] - pairs[0, 1] + 1 for pairs in found) < EXPLAINED_SHARE * (stop - first):
+            # Part of the gap is out of sight. A repeat sign still vouches for the bars that lead up to it.
+            found = _up_to_sign(found, first, matcher) if sign and sign.repeat_end else []
+        replays += [Replay(*onsets.starts[pairs.T]) for pairs in found]
+    return replays
+
+
+def _up_to_sign(found: list[np.ndarray], sign: int, matcher: _Matcher) -> list[np.ndarray]:
+    for pairs in found:
+        (start, again), end = pairs[0], pairs[-1, 0]
+        starts_in_sight = matcher.printed[max(start - 1, 0)] or matcher.targets.get(start) == 2
+        if start < sign and sign - end <= (sign - start) / 2 and (again - sign <= SEED_ONSETS or not starts_in_sight):
+            return [pairs]
+    return []

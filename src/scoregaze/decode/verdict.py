@@ -1,0 +1,115 @@
+"""Judges a reading: which of its lines are believed, and how far."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoregaze.decode.lattice import INSERTED, Placement
+from scoregaze.decode.latent import current_fits, telling
+from scoregaze.decode.lines import Line, Phrase
+from scoregaze.piece.onsets import Onsets
+
+RUN_SLACK_ONSETS = 3
+LEAST_RUN_SCORE = 22.0
+WHOLE_FILE_SCORE = 8.0  # enough for a run that is nearly all of a very short file
+LEAST_RUN_AGREEMENT = 0.66
+LONG_RUN_AGREEMENT = 0.5
+LONG_RUN_SCORE = 150.0
+LEAST_END_AGREEMENT = 0.5  # for a line with a neighbour on one side only
+
+
+@dataclass(frozen=True)
+class Tally:
+    heads: float = 0  # that the file should strike
+    heads_found: float = 0
+    notes: float = 0  # that the print should show
+    notes_found: float = 0
+    score: float = 0
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    @property
+    def head_share(self) -> float:
+        return (self.heads_found + 0.5) / (self.heads + 1)
+
+    @property
+    def note_share(self) -> float:
+        return min((self.notes_found + 0.5) / (self.notes + 1), 1)
+
+    @property
+    def agreement(self) -> float:
+        return float(self.head_share**0.7 * self.note_share**0.3)
+
+
+def tally(phrase: Phrase, placement: Placement, onsets: Onsets) -> Tally:
+    heads = phrase.heads
+    heads = heads[~heads["silent"]]
+    found = current_fits(heads, placement.onsets[heads["column"] - phrase.columns.start], onsets)
+    found = np.where(found > 0.5, 1, found)
+    counted = telling(heads)
+    notes = float(onsets.weights[placement.start : placement.end].sum())
+    return Tally(float(counted.sum()), float(found[counted].sum()), notes, min(float(found.sum()), notes), placement.score)
+
+
+def runs(placements: dict[Phrase, Placement]) -> list[list[Phrase]]:
+    """Phrases that follow each other both in print and in the file, or over a printed repeat."""
+    found: list[list[Phrase]] = []
+    for phrase, placement in placements.items():
+        if found:
+            before = found[-1][-1]
+            ahead = placement.start - placements[before].end
+            may_leap = before.line is phrase.line or before.barlines[-1].repeat_end or before.line.cut_right or phrase.line.cut_left
+            if 0 <= ahead <= RUN_SLACK_ONSETS or (ahead > 0 and may_leap):
+                found[-1].append(phrase)
+                continue
+        found.append([phrase])
+    return found
+
+
+@dataclass(frozen=True)
+class Verdict:
+    placements: dict[Phrase, Placement]  # those that are believed
+    tallies: dict[Line, Tally]
+    run_scores: dict[Line, float]
+
+    @property
+    def total(self) -> Tally:
+        return sum(self.tallies.values(), Tally())
+
+
+def judge(placements: dict[Phrase, Placement], onsets: Onsets, pinned: set[Line]) -> Verdict:
+    verdict = Verdict({}, {}, {})
+    for run in runs({phrase: placed for phrase, placed in placements.items() if np.any(placed.onsets != INSERTED)}):
+        by_line: dict[Line, Tally] = {}
+        for phrase in run:
+            by_line[phrase.line] = by_line.get(phrase.line, Tally()) + tally(phrase, placements[phrase], onsets)
+        for end in (0, -1):
+            while by_line and by_line[line := list(by_line)[end]].agreement < LEAST_END_AGREEMENT and line not in pinned:
+                del by_line[line]
+        total = sum(by_line.values(), Tally())
+        if _is_believed(total, onsets) or (pinned & set(by_line) and total.score > 0):
+            verdict.placements.update({phrase: placements[phrase] for phrase in run if phrase.line in by_line})
+            for line, own in by_line.items():
+                verdict.tallies[line] = verdict.tallies.get(line, Tally()) + own
+                verdict.run_scores[line] = total.score
+    return verdict
+
+
+def _is_believed(run: Tally, onsets: Onsets) -> bool:
+    """Chance finds short or loose likenesses in any long file, but neither a long nor a close one."""
+    least_score = WHOLE_FILE_SCORE if run.notes_found > 0.8 * onsets.weights.sum() else LEAST_RUN_SCORE
+    least_agreement = np.interp(run.score, (LEAST_RUN_SCORE, 2 * LEAST_RUN_SCORE, LONG_RUN_SCORE), (0.9, LEAST_RUN_AGREEMENT + 0.1, LONG_RUN_AGREEMENT + 0.1))
+    return bool(run.score >= least_score and run.agreement >= least_agreement)
+
+
+def confidence(verdict: Verdict) -> dict[Line, float]:
+    """The chance that each line is rightly placed, if no other place fits as well."""
+    found = {}
+    for run in runs(verdict.placements):
+        lines = list(dict.fromkeys(phrase.line for phrase in run))
+        for index, line in enumerate(lines):
+            neighbours = [verdict.tallies[other].agreement for other in lines[max(index - 1, 0) : index + 2] if other is not line]
+            logit = 12 * (verdict.tallies[line].agreement - 0.62) + 2 * sum(min(share, 0.85) - 0.4 for share in neighbours)
+            found[line] = float(1 / (1 + np.exp(-logit)) * (1 - np.exp(-verdict.run_scores[line] / 8)))
+    return found

@@ -1,0 +1,52 @@
+"""What the file alone says about the piece's form: where its bars count from, and what it plays twice."""
+
+import numpy as np
+
+from scoregaze.piece.onsets import ON_GRID_QUARTERS
+from scoregaze.piece.piece import Piece
+
+PICKUP_SHARE = 0.5  # a first note at least this far into its bar is taken for a pickup
+LEAST_REPEAT_BARS = 4
+MOST_REPEAT_BARS = 400
+LONGEST_ENDING_SHARE = 0.26
+LIKE_BARS_SHARE = 0.85
+
+
+def grid_bar(piece: Piece, quarters: np.ndarray | float) -> np.ndarray:
+    """Which bar of the file's grid a time falls in."""
+    return np.searchsorted(piece.bar_starts, np.asarray(quarters) + ON_GRID_QUARTERS) - 1
+
+
+def first_full_bar(piece: Piece) -> int:
+    """The bar of the grid that a musician calls 1: after any count-in, and after a pickup."""
+    start = piece.notes["start"][0]
+    bar = int(grid_bar(piece, start))
+    opens, closes, next_closes = piece.bar_starts[bar : bar + 3]
+    # The pickup may be padded with rests, or be given a short bar of its own.
+    return bar + int(closes - start <= (1 - PICKUP_SHARE) * (closes - opens) + 1e-6 or closes - opens < 0.9 * (next_closes - closes))
+
+
+def repetitions(piece: Piece) -> list[tuple[int, int]]:
+    """Bars (first, stop) of the grid that play again what has just been played, as a repeat sign would have it."""
+    bars = grid_bar(piece, piece.notes["start"])
+    # Bars are alike if they hold the same pitches equally often.
+    prints = np.bincount(bars, np.random.default_rng(0).integers(2**30, size=128)[piece.notes["pitch"]])
+    found = []
+    for length in range(LEAST_REPEAT_BARS, min(len(prints) // 2, MOST_REPEAT_BARS) + 1):
+        alike = (prints[length:] == prints[:-length]) & (prints[length:] > 0)
+        body = max(length - max(int(LONGEST_ENDING_SHARE * length), 1), LEAST_REPEAT_BARS - 1)
+        counts = np.convolve(alike, np.ones(body, int), "valid")
+        found += [(first + length, first + 2 * length) for first in np.flatnonzero((counts >= LIKE_BARS_SHARE * body) & alike[: len(counts)]).tolist()]
+    chosen: list[tuple[int, int]] = []
+    for first, stop in sorted(found, key=lambda span: (2 * span[0] - span[1], -span[1])):
+        if not chosen or 2 * first - stop >= chosen[-1][1]:
+            chosen.append((first, stop))
+    return chosen
+
+
+def bar_times(piece: Piece, number: int) -> np.ndarray:
+    """When a printed bar may start: if the print writes everything out, and if it has a sign for each repetition."""
+    written_out = folded = first_full_bar(piece) + number - 1
+    for first, stop in repetitions(piece):
+        folded += (stop - first) * (first <= folded)
+    return piece.bar_starts[np.clip([written_out, folded], 0, len(piece.bar_starts) - 1)]

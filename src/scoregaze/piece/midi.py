@@ -1,0 +1,152 @@
+"""Reads Standard MIDI Files as tolerantly as players do."""
+
+import struct
+from dataclasses import dataclass, field
+
+import numpy as np
+
+MAX_BYTES = 32_000_000
+MAX_NOTES = 500_000
+MAX_TICK = 2**48
+FORGIVEN_BYTES = 16  # a file may lack this much of its end, as when its end-of-track mark is gone
+DRUM_CHANNEL = 9
+DEFAULT_TEMPO_US = 500_000
+
+NOTE = np.dtype([("tick", "i8"), ("end_tick", "i8"), ("pitch", "i2"), ("velocity", "i2"), ("track", "i4"), ("channel", "i2")])
+NOTE_OFF, NOTE_ON, PROGRAM, PRESSURE, SYSEX, ESCAPE, META = 0x80, 0x90, 0xC0, 0xD0, 0xF0, 0xF7, 0xFF
+TRACK_NAME, END_OF_TRACK, TEMPO, METER = 0x03, 0x2F, 0x51, 0x58
+SYSTEM_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
+OPEN = -1
+
+
+class MidiError(ValueError):
+    """The bytes cannot be played. The message gives the cause."""
+
+
+@dataclass
+class MidiFile:
+    ticks_per_quarter: float
+    notes: np.ndarray  # of NOTE, in order of time; drums included
+    tempos: list[tuple[int, int]]  # (tick, microseconds a quarter)
+    meters: list[tuple[int, int, int]]  # (tick, beats, beat value)
+    track_names: list[str]
+    timed_in_frames: bool  # SMPTE time: its ticks are seconds, and say nothing of beats
+
+
+@dataclass
+class _Events:
+    notes: list[list[int]] = field(default_factory=list)
+    tempos: list[tuple[int, int]] = field(default_factory=list)
+    meters: list[tuple[int, int, int]] = field(default_factory=list)
+    track_names: list[str] = field(default_factory=list)
+    last_tick: int = 0
+
+
+def read_midi(data: bytes) -> MidiFile:
+    start = data.find(b"MThd")
+    if start < 0:
+        raise MidiError("not a MIDI file")
+    if len(data) < start + 14:
+        raise MidiError("the MIDI file is cut off")
+    layout, track_count, division = struct.unpack_from(">HHH", data, start + 8)
+    in_frames = division >= 0x8000
+    frames_per_sec = 256 - (division >> 8)
+    ticks_per_quarter = (29.97 if frames_per_sec == 29 else frames_per_sec) * (division & 0xFF) / 2 if in_frames else division
+    if not ticks_per_quarter:
+        raise MidiError("the MIDI file is damaged: it has no time division")
+    events, position = _Events(), start + 14
+    while (position := data.find(b"MTrk", position)) >= 0:
+        # The tracks of type 2 are played one after the other.
+        position = _read_track(data, position, events.last_tick if layout == 2 else 0, events, len(events.track_names) + 1 >= track_count)
+    if not events.track_names:
+        raise MidiError("the MIDI file is cut off")
+    if events.last_tick > MAX_TICK:
+        raise MidiError("the MIDI file is damaged: its times are impossibly long")
+    notes = np.array(list(map(tuple, events.notes)), NOTE)
+    notes = notes[np.argsort(notes["tick"], kind="stable")]
+    _close_open_notes(notes, max(round(ticks_per_quarter), 1))
+    tempos, meters = ([] if in_frames else sorted(changes, key=lambda change: change[0]) for changes in (events.tempos, events.meters))
+    return MidiFile(ticks_per_quarter, notes, tempos, meters, events.track_names, in_frames)
+
+
+def _read_track(data: bytes, start: int, tick: int, events: _Events, is_last: bool) -> int:
+    """Reads the chunk at `start` into `events`, and returns where it ended."""
+    stated_end = start + 8 + int.from_bytes(data[start + 4 : start + 8], "big")
+    # A stated length counts only if a track follows it. Otherwise the end-of-track mark decides.
+    end = stated_end if data[stated_end : stated_end + 4] == b"MTrk" else len(data)
+    position, status, track, notes = start + 8, 0, len(events.track_names), events.notes
+    sounding: dict[int, list[list[int]]] = {}
+    events.track_names.append("")
+    ended = False
+    try:
+        while position < end and not ended:
+            delta = data[position]
+            position += 1
+            if delta > 0x7F:
+                delta, position = _quantity(data, position - 1)
+            tick += delta
+            byte = data[position]
+            if byte >= SYSEX:  # running status outlives these, whatever the standard says
+                position, ended = _read_system_event(data, position, tick, events)
+                continue
+            if byte > 0x7F:
+                status = byte
+                position += 1
+            if NOTE_OFF <= status < NOTE_ON + 16:
+                pitch, velocity = data[position] & 0x7F, data[position + 1]
+                key = (status & 0x0F) << 7 | pitch
+                if velocity and status >= NOTE_ON:
+                    note = [tick, OPEN, pitch, min(velocity, 0x7F), track, status & 0x0F]
+                    notes.append(note)
+                    sounding.setdefault(key, []).append(note)
+                    if len(notes) > MAX_NOTES:
+                        raise MidiError(f"the MIDI file is over the limit of {MAX_NOTES:,} notes")
+                elif held := sounding.get(key):
+                    # Two voices may hold one key, and release it in order. A third means that releases are missing.
+                    del held[:-2]
+                    held.pop(0)[1] = tick
+            position += 1 if PROGRAM <= status < PRESSURE + 16 else 2
+    except IndexError:
+        position = len(data)
+    if not ended and position >= len(data) and (stated_end - len(data) > FORGIVEN_BYTES or not is_last):
+        raise MidiError("the MIDI file is cut off")
+    events.last_tick = max(events.last_tick, tick)
+    return min(position, end)
+
+
+def _read_system_event(data: bytes, position: int, tick: int, events: _Events) -> tuple[int, bool]:
+    """Returns where the event ends, and whether the track does."""
+    if data[position] in (SYSEX, ESCAPE):
+        length, position = _quantity(data, position + 1)
+        return position + length, False
+    if data[position] != META:
+        return position + 1 + SYSTEM_DATA_BYTES.get(data[position], 0), False
+    kind = data[position + 1]
+    length, position = _quantity(data, position + 2)
+    body = data[position : position + length]
+    if kind == TEMPO and len(body) == 3 and any(body):
+        events.tempos.append((tick, int.from_bytes(body, "big")))
+    elif kind == METER and len(body) >= 2 and body[0] and body[1] <= 6:
+        events.meters.append((tick, body[0], 2 ** body[1]))
+    elif kind == TRACK_NAME and not events.track_names[-1]:
+        events.track_names[-1] = body.decode("utf-8", "replace").strip("\0 ")
+    return position + length, kind == END_OF_TRACK
+
+
+def _quantity(data: bytes, position: int) -> tuple[int, int]:
+    value = 0
+    for offset in range(5):
+        byte = data[position + offset]
+        value = value << 7 | byte & 0x7F
+        if byte < 0x80:
+            return value, position + offset + 1
+    raise MidiError("the MIDI file is damaged")
+
+
+def _close_open_notes(notes: np.ndarray, quarter_ticks: int) -> None:
+    """A note that is never released lasts until its track next strikes one."""
+    for track in np.unique(notes["track"][notes["end_tick"] == OPEN]):
+        mine = np.flatnonzero(notes["track"] == track)
+        ticks = np.append(notes["tick"][mine], notes["tick"][mine[-1]] + quarter_ticks)
+        unreleased = mine[notes["end_tick"][mine] == OPEN]
+        notes["end_tick"][unreleased] = ticks[np.searchsorted(ticks, notes["tick"][unreleased], "right")]

@@ -1,0 +1,27 @@
+"""Note names. A degree counts white keys from the C of MIDI pitch 0, so middle C is degree 35."""
+
+import numpy as np
+
+LETTERS = "CDEFGAB"
+SEMITONES = np.array([0, 2, 4, 5, 7, 9, 11])
+FIFTHS = np.array([0, 2, 4, -1, 1, 3, 5])  # of each letter from C
+SIGNS = {-2: "bb", -1: "b", 0: "", 1: "#", 2: "##"}
+
+
+def natural_pitch(degree: np.ndarray) -> np.ndarray:
+    return 12 * (degree // 7) + SEMITONES[degree % 7]
+
+
+def key_alteration(degree: np.ndarray, sharps: np.ndarray | int) -> np.ndarray:
+    """Semitones by which a key signature alters a degree. Flats count as negative sharps."""
+    return (sharps + 5 - FIFTHS[degree % 7]) // 7
+
+
+def likeliest_key(pitches: np.ndarray) -> int:
+    """The signature, in sharps, whose scale holds most of the pitches."""
+    counts = np.bincount(pitches % 12, minlength=12)
+    return max(sorted(range(-6, 7), key=abs), key=lambda sharps: int(counts[(SEMITONES + 7 * sharps) % 12].sum()))
+
+
+def note_name(degree: int, alteration: int) -> str:
+    return f"{LETTERS[degree % 7]}{SIGNS[alteration]}{degree // 7 - 1}"

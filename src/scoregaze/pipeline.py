@@ -1,0 +1,133 @@
+"""The way the data flows: pictures are seen, the piece is read, and the two meet in the decoder."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoregaze.decode.decoder import decode
+from scoregaze.decode.lines import Line, read_line
+from scoregaze.decode.search import Search
+from scoregaze.errors import ScoregazeError
+from scoregaze.hints import Hints
+from scoregaze.inputs import FileLike, InputFile
+from scoregaze.pictures import Picture, Source, open_documents
+from scoregaze.piece.piece import Piece, load_piece
+from scoregaze.piece.spelling import likeliest_key
+from scoregaze.result import Alignment, Page, System
+from scoregaze.vision import networks
+from scoregaze.vision.sight import Sight, see
+
+METHODS = ("default",)
+LEAST_SPACE_PX = 4.2
+LEGIBLE_SHARE = 0.62  # of the heads half seen, those seen clearly
+
+
+def align(
+    source: Source | Sequence[Source],
+    midi: FileLike,
+    method: str = "default",
+    *,
+    bars: tuple[int, int] | None = None,
+    tracks: Sequence[int] | None = None,
+    transpose: int | None = None,
+    pins: Mapping[tuple[int, int], int] | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Alignment:
+    """Finds where each notehead of the pictures is in a MIDI file.
+
+    Args:
+        source: A photo, scan or PDF as a path or bytes; a uint8 RGB array (height, width, 3); or a list of these.
+        midi: The piece's MIDI file, as a path or bytes.
+        method: Which method aligns.
+        bars: The first and last bar to consider.
+        tracks: The MIDI tracks to consider, from 0.
+        transpose: Semitones by which the file sounds above the print. Found if not given.
+        pins: The first bar of some systems, by (page, system), each from 0.
+        progress: Called with the pages done and the pages in all.
+
+    Raises:
+        ScoregazeError: An input cannot be read, or an option does not fit it.
+    """
+    if method not in METHODS:
+        raise ScoregazeError(f"method {method!r}: not one of {', '.join(METHODS)}")
+    hints = Hints(bars, tracks, transpose, pins or {})
+    source, midi = in_order(source, midi)
+    return align_pictures(open_documents(source), midi, hints, progress)
+
+
+def in_order(source: Source | Sequence[Source], midi: FileLike) -> tuple[Source | Sequence[Source], FileLike]:
+    """The picture and then the MIDI file, whichever way round they were given."""
+    if isinstance(source, str | os.PathLike | bytes) and InputFile.of(source, "picture 1").is_midi:
+        if not isinstance(midi, str | os.PathLike | bytes) or not InputFile.of(midi, "MIDI data").is_midi:
+            return midi, source
+    return source, midi
+
+
+@dataclass
+class _SeenPage:
+    picture: Picture
+    sight: Sight
+    lines: list[Line]
+
+
+def align_pictures(
+    documents: list[list[Picture]],
+    midi: FileLike,
+    hints: Hints,
+    progress: Callable[[int, int], None] | None = None,
+    look: Callable[[Picture], Sight] = see,
+) -> Alignment:
+    # The piece is read while the first picture is decoded, which leaves a core idle.
+    preparing = networks.workers().submit(_prepare, midi, hints)
+    total = sum(map(len, documents))
+    pages: list[_SeenPage] = []
+    lines_by_document = []
+    for pictures in documents:
+        for picture in pictures:
+            sight = look(picture)
+            search, usual_key = preparing.result()
+            pages.append(_SeenPage(picture, sight, read_lines(sight, len(pages), usual_key)))
+            if progress:
+                progress(len(pages), total)
+        lines_by_document.append([line for page in pages[len(pages) - len(pictures) :] for line in page.lines])
+    for page, system in hints.pins:
+        if not (0 <= page < total and 0 <= system < len(pages[page].lines)):
+            raise ScoregazeError("a pin names a page or system that the pictures do not have")
+    systems = decode([lines for lines in lines_by_document if lines], search)
+    return Alignment(search.piece.name, [_page(page, [systems[line] for line in page.lines]) for page in pages])
+
+
+def read_lines(sight: Sight, page: int, usual_key: int) -> list[Line]:
+    systems = [(leaf_index, system) for leaf_index, leaf in enumerate(sight.leaves) for system in leaf.systems]
+    return [read_line(system, page, number, leaf, usual_key) for number, (leaf, system) in enumerate(systems)]
+
+
+def _prepare(midi: FileLike, hints: Hints) -> tuple[Search, int]:
+    piece = load_piece(midi)
+    _check_tracks(piece, hints)
+    search = Search(piece, hints)
+    search.states(search.parts)
+    return search, likeliest_key(piece.notes["pitch"] - (hints.transpose or 0))
+
+
+def _check_tracks(piece: Piece, hints: Hints) -> None:
+    playing = np.unique(piece.notes["track"]).tolist()
+    if hints.tracks is not None and not (hints.tracks and set(hints.tracks) <= set(playing)):
+        choices = ", ".join(f"{track} {piece.track_names[track]!r}" if piece.track_names[track] else str(track) for track in playing)
+        raise ScoregazeError(f"{piece.name}: the tracks with notes are {choices}")
+
+
+def _page(page: _SeenPage, systems: list[System]) -> Page:
+    picture = page.picture
+    problem = None if any(system.start is not None for system in systems) else _why_unmatched(page)
+    return Page(picture.name, picture.unit, picture.width, picture.height, [leaf.outline.round(1).tolist() for leaf in page.sight.leaves], systems, problem)
+
+
+def _why_unmatched(page: _SeenPage) -> str:
+    if page.sight.space_px is None:
+        return "no-staves"
+    beliefs = np.concatenate([[], *(line.heads["belief"] for line in page.lines)])
+    is_legible = np.sum(beliefs > 0.8) > LEGIBLE_SHARE * np.sum(beliefs > 0.2)
+    return "other-music" if is_legible and page.sight.space_px >= LEAST_SPACE_PX else "unreadable"

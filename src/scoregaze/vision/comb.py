@@ -1,0 +1,84 @@
+"""Settles a traced staff on its five printed lines: a trace that is one line off moves every pitch by a third."""
+
+import functools
+
+import cv2
+import numpy as np
+
+from scoregaze.vision.curve import NODE_SPACES, Curve
+from scoregaze.vision.tracing import smooth
+from scoregaze.vision.vocabulary import STRIP_SPACE_PX
+
+ROWS_PX = np.arange(-36, 36)
+OFFSETS_SPACES = np.linspace(-1.25, 1.25, 41)
+SCALES = np.exp(np.linspace(-0.14, 0.14, 11))
+SAMPLES_PER_NODE = 12
+OFFSET_COST = 0.22  # for each node and space squared away from the trace
+BEND_COST = 7  # for each space squared between neighbouring nodes
+
+
+@functools.cache
+def _combs() -> np.ndarray:
+    """(rows, scales * offsets): a tooth on each line, and one against on either side, where no line should be."""
+    lines_px = STRIP_SPACE_PX * (OFFSETS_SPACES[:, None] + SCALES[:, None, None] * np.arange(-3, 4))
+    teeth = np.exp(-0.5 * ((ROWS_PX[:, None, None, None] - lines_px) / 0.8) ** 2)
+    teeth /= teeth.sum(axis=0)
+    return (teeth @ np.array([-0.5, 1, 1, 1, 1, 1, -0.5]) / 5).reshape(len(ROWS_PX), -1).astype(np.float32)
+
+
+def _thin(band: np.ndarray, reach: int) -> np.ndarray:
+    """How much darker each row is than those `reach` over and under it: lines are, heads and beams are not."""
+    thin = np.zeros_like(band)
+    centre = band[reach:-reach]
+    thin[reach:-reach] = np.maximum(np.minimum(band[: -2 * reach], band[2 * reach :]) - centre, 0) / (centre + 10)
+    return thin
+
+
+def _scores(band: np.ndarray) -> np.ndarray:
+    """(nodes, scales, offsets): how well each comb fits, about 1 at best."""
+    thirds = cv2.resize(band, None, fx=3 / SAMPLES_PER_NODE, fy=1, interpolation=cv2.INTER_AREA)
+    profiles = cv2.resize(np.sqrt(_thin(thirds, 3)), None, fx=1 / 3, fy=1, interpolation=cv2.INTER_AREA).T
+    scores = (profiles @ _combs()).reshape(len(profiles), len(SCALES), -1)
+    return scores / (scores.max(axis=(1, 2)).mean() + 1e-6)
+
+
+def _lean(band: np.ndarray) -> np.ndarray:
+    """For each node, how far stems and barlines move right for each space down."""
+    spaces = cv2.resize(band, None, fx=1, fy=1 / STRIP_SPACE_PX, interpolation=cv2.INTER_AREA)
+    stems = _thin(spaces.T, 2).T
+    stems = np.sqrt(stems[1:] * cv2.dilate(stems[:-1], np.ones((1, 3), np.uint8)))  # they are longer than a space
+    shifts = np.arange(-4, 5)
+    lower = np.lib.stride_tricks.sliding_window_view(np.pad(stems[2:], ((0, 0), (4, 4))), stems.shape[1], axis=1)
+    agreement = np.einsum("rx,rsx->sx", stems[:-2], lower)
+    halves = np.array([half.sum(axis=1) for half in np.array_split(agreement, 2, axis=1)])
+    peaks = np.maximum(halves - 0.5 * halves.max(axis=1, keepdims=True), 0) + 1e-9
+    left, right = peaks @ shifts / peaks.sum(axis=1) / SAMPLES_PER_NODE
+    return np.linspace(left - (right - left) / 4, right + (right - left) / 4, band.shape[1] // SAMPLES_PER_NODE)
+
+
+def settle(curve: Curve, grey: np.ndarray, to_grey: np.ndarray) -> Curve:
+    """The curve moved and scaled onto the lines, with its vertical taken from the stems."""
+    xs = ((np.arange(len(curve.middle) * SAMPLES_PER_NODE) + 0.5) / SAMPLES_PER_NODE - 0.5) * NODE_SPACES
+    band = curve.unroll(grey, to_grey, xs, ROWS_PX).astype(np.float32)
+    scores = _scores(band)
+    nodes = np.arange(len(scores))
+    path = _best_path(scores[:, 2:-2].max(axis=1) - OFFSET_COST * OFFSETS_SPACES**2)
+    on_path = scores[nodes, :, path]
+    weights = np.maximum(on_path.max(axis=1) - scores.mean(axis=(1, 2)), 0.02) ** 2
+    by_scale = cv2.blur(on_path, (1, 25))
+    belief = np.exp(40 * (by_scale - by_scale.max(axis=1, keepdims=True)))
+    scale = smooth(nodes, (belief @ SCALES / belief.sum(axis=1))[:, None], weights, nodes, 6)
+    offset = smooth(nodes, OFFSETS_SPACES[path, None], weights, nodes, 1)
+    down = curve.down + _lean(band)[:, None] * np.gradient(curve.middle, NODE_SPACES, axis=0)
+    return Curve(curve.middle + np.clip(offset, -1.5, 1.5) * curve.down, down * np.clip(scale, SCALES[0], SCALES[-1]))
+
+
+def _best_path(scores: np.ndarray) -> np.ndarray:
+    bends = (-BEND_COST * (OFFSETS_SPACES[:, None] - OFFSETS_SPACES) ** 2).astype(np.float32)
+    totals = scores.astype(np.float32)
+    for node in range(1, len(totals)):
+        totals[node] += (totals[node - 1] + bends).max(axis=1)
+    path = [totals[-1].argmax()]
+    for row in totals[-2::-1]:
+        path.append((row + bends[path[-1]]).argmax())
+    return np.array(path[::-1])

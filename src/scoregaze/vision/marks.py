@@ -1,0 +1,110 @@
+"""Reads the symbols on one staff."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoregaze.vision import networks
+from scoregaze.vision.curve import Curve
+from scoregaze.vision.light import ink
+from scoregaze.vision.networks import sigmoid
+from scoregaze.vision.vocabulary import (
+    INVERTED_CHANNEL,
+    ON_STAFF_CHANNEL,
+    STRIP_HEIGHT_PX,
+    STRIP_MIDDLE_PX,
+    STRIP_ROWS,
+    STRIP_SPACE_PX,
+    TOP_STEP,
+    TRAIT_CHANNELS,
+    TRAITS,
+    Kind,
+)
+
+FAINTEST_LOGIT = -4.2  # a head this faint counts only where the MIDI file has a note for it
+LEAST_SIGN_BELIEF = 0.15
+LEAST_STAFF_SPACES = 9
+GAP_SPACES = 2
+CLEFS = (Kind.G_CLEF, Kind.F_CLEF, Kind.C_CLEF)
+
+# `beside` is the belief that the symbol is a step lower, or higher. A trait holds its classes' probabilities.
+MARK = np.dtype(
+    [("kind", "i1"), ("x", "f4"), ("step", "i2"), ("belief", "f4"), ("beside", "f4", 2)]
+    + [(name, "f4") if classes == 2 else (name, "f4", classes) for name, classes in TRAITS.items()]
+)
+
+
+@dataclass
+class Staff:
+    curve: Curve
+    left: float  # its ends, as x along the curve
+    right: float
+    marks: np.ndarray  # of MARK, left to right
+    inverted: float  # mean logit that it was read upside down
+    cut_left: bool = False  # by the picture's edge
+    cut_right: bool = False
+
+    def of_kind(self, *kinds: Kind, belief: float = 0) -> np.ndarray:
+        wanted = np.zeros(len(Kind), bool)
+        wanted[list(kinds)] = True
+        return self.marks[wanted[self.marks["kind"]] & (self.marks["belief"] >= belief)]
+
+    def line(self, step: float, points: int = 24) -> np.ndarray:
+        return self.curve.point(np.linspace(self.left, self.right, points), step)
+
+
+def cut_strip(curve: Curve, grey: np.ndarray, to_grey: np.ndarray) -> np.ndarray:
+    xs = (np.arange(curve.length_spaces * STRIP_SPACE_PX) + 0.5) / STRIP_SPACE_PX
+    return curve.unroll(grey, to_grey, xs, np.arange(STRIP_HEIGHT_PX) - STRIP_MIDDLE_PX)
+
+
+def read_staves(curve: Curve, grey: np.ndarray, to_grey: np.ndarray, size: tuple[float, float]) -> list[Staff]:
+    """The staves along a curve: one as a rule, none on a false trace, two where it crossed a spine."""
+    answers = networks.run("marks", ink(cut_strip(curve, grey, to_grey)))
+    marks = _peaks(answers)
+    middle = curve.point((np.arange(answers.shape[2]) + 0.5) / 2)
+    to_edge = np.minimum(middle, size - middle).min(axis=1) / curve.space
+    present = (answers[ON_STAFF_CHANNEL, TOP_STEP] > 0) & (to_edge > 0)
+    staves = []
+    for first, last in _stretches(present, marks):
+        mine = marks[(marks["x"] > first / 2 - 1) & (marks["x"] < last / 2 + 1)]
+        inverted = float(answers[INVERTED_CHANNEL, TOP_STEP, first:last].mean())
+        staves.append(Staff(curve, first / 2, last / 2, mine, inverted, bool(to_edge[first] < 1.5), bool(to_edge[last - 1] < 1.5)))
+    return staves
+
+
+def _stretches(present: np.ndarray, marks: np.ndarray) -> list[tuple[int, int]]:
+    """Runs of columns that are on a staff. A gap is something lying on it, unless a new staff starts there."""
+    starts = marks["x"][(marks["kind"] == Kind.STAFF_START) & (marks["belief"] > 0.4)]
+    stretches: list[tuple[int, int]] = []
+    for first, last in np.flatnonzero(np.diff(present, prepend=False, append=False)).reshape(-1, 2).tolist():
+        if last - first < 4:
+            continue
+        if stretches and not (first - stretches[-1][1] >= 2 * GAP_SPACES and np.any(np.abs(starts - first / 2) < 2)):
+            first = stretches.pop()[0]
+        stretches.append((first, last))
+    return [(first, last) for first, last in stretches if present[first:last].sum() >= max(2 * LEAST_STAFF_SPACES, (last - first) / 2)]
+
+
+def _peaks(answers: np.ndarray) -> np.ndarray:
+    width = answers.shape[2]
+    logits = answers[: len(Kind)].reshape(-1, width)
+    lines, columns = np.divmod(np.flatnonzero(logits > FAINTEST_LOGIT), width)
+    around = np.arange(-1, 2)
+    kinds, rows = np.divmod(lines, STRIP_ROWS)
+    near_rows, near_columns = rows[:, None, None] + around[:, None], columns[:, None, None] + around
+    patches = sigmoid(answers[kinds[:, None, None], near_rows.clip(0, STRIP_ROWS - 1), near_columns.clip(0, width - 1)])
+    patches *= (near_rows >= 0) & (near_rows < STRIP_ROWS) & (near_columns >= 0) & (near_columns < width)
+    by_row = patches.sum(axis=2)
+    is_peak = (patches.reshape(-1, 9).argmax(axis=1) == 4) & ((kinds == Kind.HEAD) | (by_row.sum(axis=1) > LEAST_SIGN_BELIEF))
+    kinds, rows, columns, patches, by_row = (array[is_peak] for array in (kinds, rows, columns, patches, by_row))
+    marks = np.zeros(len(kinds), MARK)
+    marks["kind"], marks["step"] = kinds, TOP_STEP - rows
+    marks["x"] = (columns + patches[:, 1] @ around / by_row[:, 1] + 0.5) / 2
+    marks["belief"] = np.minimum(by_row.sum(axis=1), 1)
+    marks["beside"] = by_row[:, ::-2] / by_row.sum(axis=1, keepdims=True)
+    odds = np.exp(answers[:, rows, columns].T.clip(-20, 20))
+    for name, channels in TRAIT_CHANNELS.items():
+        total = 1 + odds[:, channels].sum(axis=1, keepdims=True)
+        marks[name] = (odds[:, channels] / total)[:, 0] if TRAITS[name] == 2 else np.c_[1 / total, odds[:, channels] / total]
+    return marks[np.argsort(marks["x"], kind="stable")]

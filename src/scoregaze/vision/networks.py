@@ -1,0 +1,46 @@
+"""Runs the two networks. Each call uses one core, and `workers` spreads calls over the others."""
+
+import functools
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import onnxruntime
+
+WORKERS = min(os.cpu_count() or 1, 4)
+
+
+@functools.cache
+def _session(name: str) -> "onnxruntime.InferenceSession":
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # no two inputs have one size
+    folder = Path(os.environ.get("SCOREGAZE_WEIGHTS") or Path(__file__).parent)
+    return onnxruntime.InferenceSession(folder / f"{name}.onnx", options, providers=["CPUExecutionProvider"])
+
+
+def run(name: Literal["staves", "marks"], pixels: np.ndarray) -> np.ndarray:
+    """From (height, width) to (channels, rows, columns). Sides are multiples of 16."""
+    answers: np.ndarray = _session(name).run(None, {"pixels": pixels[None, None]})[0][0]
+    return answers
+
+
+@functools.cache
+def workers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(WORKERS, "scoregaze")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=workers.cache_clear)  # a forked child has none of the threads
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(logits / 2)
