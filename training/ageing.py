@@ -10,7 +10,15 @@ from PIL import Image, ImageDraw, ImageFont
 from training.pages import PAGE_SPACE_PX
 
 # From Debian's fonts-urw-base35 and fonts-dejavu-core, which LilyPond brings.
-TYPEFACES = ("C059-Bold.otf", "C059-BdIta.otf", "C059-Italic.otf", "C059-Roman.otf", "NimbusRoman-Bold.otf", "NimbusSans-Regular.otf", "DejaVuSerif-Bold.ttf")
+TYPEFACES = (
+    "C059-Bold.otf",
+    "C059-BdIta.otf",
+    "C059-Italic.otf",
+    "C059-Roman.otf",
+    "NimbusRoman-Bold.otf",
+    "NimbusSans-Regular.otf",
+    "DejaVuSerif-Bold.ttf",
+)
 NOISE_SIDE_PX = 1024
 
 
@@ -46,8 +54,15 @@ def random_word(rng: np.random.Generator) -> str:
 @functools.cache
 def _stamps() -> tuple[list[np.ndarray], list[np.ndarray]]:
     rng = np.random.default_rng(0)
-    digits = [lettering(digit, face, size * PAGE_SPACE_PX) for digit in "12345" for face in TYPEFACES for size in (1.3, 1.6, 1.9)]
-    words = [lettering(random_word(rng), rng.choice(TYPEFACES), rng.uniform(1.7, 2.8) * PAGE_SPACE_PX) for _ in range(150)]
+    digits = [
+        lettering(digit, face, size * PAGE_SPACE_PX)
+        for digit in "12345"
+        for face in TYPEFACES
+        for size in (1.3, 1.6, 1.9)
+    ]
+    words = [
+        lettering(random_word(rng), rng.choice(TYPEFACES), rng.uniform(1.7, 2.8) * PAGE_SPACE_PX) for _ in range(150)
+    ]
     return digits, words
 
 
@@ -63,7 +78,12 @@ def annotate(rng: np.random.Generator, ink: np.ndarray, heads_px: np.ndarray) ->
     digits, words = _stamps()
     share = rng.choice((0, 0.1, 0.5))
     for x, y in heads_px[rng.random(len(heads_px)) < share]:
-        stamp(ink, digits[rng.integers(len(digits))], x + rng.normal(0, 2), y + rng.choice((-1, 1)) * rng.uniform(1.4, 4.5) * PAGE_SPACE_PX)
+        stamp(
+            ink,
+            digits[rng.integers(len(digits))],
+            x + rng.normal(0, 2),
+            y + rng.choice((-1, 1)) * rng.uniform(1.4, 4.5) * PAGE_SPACE_PX,
+        )
     for x, y in heads_px[rng.random(len(heads_px)) < 0.02]:
         stamp(ink, words[rng.integers(len(words))], x, y + rng.choice((-1, 1)) * rng.uniform(3, 7) * PAGE_SPACE_PX)
 
@@ -85,13 +105,25 @@ def soil(rng: np.random.Generator, ink: np.ndarray, space_px: float = PAGE_SPACE
     height, width = ink.shape
     if rng.random() < 0.3:
         other_side = np.roll(ink[:, ::-1], rng.integers(height), axis=0)
-        ink = np.maximum(ink, rng.uniform(0.02, 0.2) * cv2.GaussianBlur(other_side, (0, 0), space_px * rng.uniform(0.05, 0.2)))
+        ink = np.maximum(
+            ink, rng.uniform(0.02, 0.2) * cv2.GaussianBlur(other_side, (0, 0), space_px * rng.uniform(0.05, 0.2))
+        )
     if rng.random() < 0.25:
         pencil = np.zeros(ink.shape, np.uint8)
         for _ in range(rng.integers(1, 4)):
             turns = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(rng.normal(0, 0.2), 0.2, rng.integers(4, 25)))
-            path = rng.uniform(0, (width, height)) + np.cumsum(np.c_[np.cos(turns), np.sin(turns)], axis=0) * space_px * 0.7
-            cv2.polylines(pencil, [path.astype(np.int32)], False, rng.uniform(40, 200), 1 + int(rng.random() * space_px / 6), cv2.LINE_AA)
+            path = (
+                rng.uniform(0, (width, height))
+                + np.cumsum(np.c_[np.cos(turns), np.sin(turns)], axis=0) * space_px * 0.7
+            )
+            cv2.polylines(
+                pencil,
+                [path.astype(np.int32)],
+                False,
+                rng.uniform(40, 200),
+                1 + int(rng.random() * space_px / 6),
+                cv2.LINE_AA,
+            )
         ink = np.maximum(ink, pencil * np.float32(1 / 255))
     if rng.random() < 0.15:
         specks = noise(rng, ink.shape, max(rng.uniform(0.08, 0.25) * space_px, 1))

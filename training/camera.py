@@ -31,18 +31,27 @@ class View:
     ) -> "View":
         """Puts the page's point `aim_px` in the picture's centre, `zoom` times its size there."""
         cos, sin = np.cos(turn_rad), np.sin(turn_rad)
-        centred = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, zoom]]) @ _shift(-picture_size_px[0] / 2, -picture_size_px[1] / 2)
+        centred = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, zoom]]) @ _shift(
+            -picture_size_px[0] / 2, -picture_size_px[1] / 2
+        )
         reach_px = max(*page_size_px, max(picture_size_px) / zoom)
         tilt = np.eye(3)
         tilt[0, :2] += severity * rng.normal(0, (0.1, 0.1))
         tilt[2, :2] = severity * rng.uniform(-0.35, 0.35, 2) / reach_px
         curl = severity * rng.choice((0, 1)) * rng.uniform((-0.03, -0.06, 0), (0.03, 0.06, 0.07))
-        waves = np.c_[severity * rng.uniform(0, 0.012) / np.arange(1, 4) ** 1.3, rng.uniform(2, 7, 3) * np.arange(1, 4), rng.normal(0, 3, 3), rng.uniform(0, 7, 3)]
+        waves = np.c_[
+            severity * rng.uniform(0, 0.012) / np.arange(1, 4) ** 1.3,
+            rng.uniform(2, 7, 3) * np.arange(1, 4),
+            rng.normal(0, 3, 3),
+            rng.uniform(0, 7, 3),
+        ]
         return cls(_shift(*aim_px) @ tilt @ centred, page_size_px, curl, rng.uniform(0.1, 0.3), waves)
 
     def to_page(self, points_px: np.ndarray) -> np.ndarray:
         width, height = self.page_size_px
-        plane = cv2.perspectiveTransform(points_px.reshape(1, -1, 2).astype(np.float64), self.homography).reshape(points_px.shape)
+        plane = cv2.perspectiveTransform(points_px.reshape(1, -1, 2).astype(np.float64), self.homography).reshape(
+            points_px.shape
+        )
         x, y = plane[..., 0] / width, plane[..., 1] / width
         near_spine = np.exp(-np.abs(x) / self.curl_width)
         down = near_spine * (self.curl[0] + self.curl[1] * (y - height / width / 2))
@@ -67,7 +76,9 @@ def illuminate(rng: np.random.Generator, reflectance: np.ndarray, space_px: floa
     """Uneven light, at times with the edge of a shadow."""
     light = 1 + rng.uniform(0, 0.1) * noise(rng, reflectance.shape, 50 * space_px)
     if rng.random() < 0.3:
-        light *= 1 - rng.uniform(0.1, 0.55) * np.clip(noise(rng, reflectance.shape, 60 * space_px) * rng.uniform(2, 14), 0, 1)
+        light *= 1 - rng.uniform(0.1, 0.55) * np.clip(
+            noise(rng, reflectance.shape, 60 * space_px) * rng.uniform(2, 14), 0, 1
+        )
     return reflectance * light * rng.uniform(0.3, 1)
 
 
@@ -80,7 +91,9 @@ def expose(rng: np.random.Generator, light: np.ndarray, blur_px: float, grain: f
         np.add.at(shake, tuple(np.rint(path).astype(int).T), 1 / 9)
         light = cv2.filter2D(light, -1, shake)
     light = cv2.pow(np.clip(light, 1e-3, 1), rng.uniform(0.6, 1.2))
-    light += grain * rng.uniform(0, 0.045) * float(light.mean()) ** 0.5 * noise(rng, light.shape, rng.choice((1, 1, 1.6)))
+    light += (
+        grain * rng.uniform(0, 0.045) * float(light.mean()) ** 0.5 * noise(rng, light.shape, rng.choice((1, 1, 1.6)))
+    )
     if rng.random() < 0.35:
         light += rng.uniform(0.3, 1.5) * (light - cv2.GaussianBlur(light, (0, 0), rng.uniform(1, 2)))
     pixels = np.clip(light * 255, 0, 255).astype(np.uint8)

@@ -9,7 +9,9 @@ SIDE_PX = 512
 
 
 def _wood(rng: np.random.Generator) -> np.ndarray:
-    rings = np.arange(SIDE_PX, dtype=np.float32)[:, None] + rng.uniform(0, 14) * noise(rng, (SIDE_PX, SIDE_PX), rng.uniform(80, 300))
+    rings = np.arange(SIDE_PX, dtype=np.float32)[:, None] + rng.uniform(0, 14) * noise(
+        rng, (SIDE_PX, SIDE_PX), rng.uniform(80, 300)
+    )
     fibres = cv2.resize(noise(rng, (int(SIDE_PX / rng.uniform(1, 4)), 12)), (SIDE_PX, SIDE_PX))
     return 1 + rng.uniform(0, 0.25) * np.sin(rings * rng.uniform(0.2, 2.2)) + rng.uniform(0, 0.2) * fibres
 
@@ -71,4 +73,6 @@ def backdrop(rng: np.random.Generator, surface: np.ndarray, size_px: tuple[int, 
     turn_deg = rng.normal(0, 8) if rng.random() < 0.7 else rng.uniform(0, 360)
     placing = cv2.getRotationMatrix2D((SIDE_PX / 2, SIDE_PX / 2), turn_deg, zoom * rng.uniform(0.9, 1.6))
     placing[:, 2] -= rng.uniform(0, SIDE_PX / 2, 2)
-    return np.minimum(cv2.warpAffine(surface, placing, size_px, borderMode=cv2.BORDER_REFLECT) * rng.uniform(0.08, 0.95), 1.1)
+    return np.minimum(
+        cv2.warpAffine(surface, placing, size_px, borderMode=cv2.BORDER_REFLECT) * rng.uniform(0.08, 0.95), 1.1
+    )

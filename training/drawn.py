@@ -28,7 +28,9 @@ class DrawnStaff:
 
     def add_barline(self, x: float, double: bool, repeat_start: bool, repeat_end: bool) -> None:
         # A repeat sign is often drawn over the plain barline of the bar before.
-        self.symbols = [s for s in self.symbols if s[2] != Kind.BARLINE or abs(s[0] - x) > SAME_BARLINE_SPACES * self.space]
+        self.symbols = [
+            s for s in self.symbols if s[2] != Kind.BARLINE or abs(s[0] - x) > SAME_BARLINE_SPACES * self.space
+        ]
         self.add(x, 0, Kind.BARLINE, double=double)
         if repeat_start:
             self.add(x, 0, Kind.REPEAT_START)
@@ -45,7 +47,9 @@ def add_ending(staves: list[DrawnStaff], x: float, y: float) -> None:
     staff.add(x, min(staff.step_at(y) - 2, 16), Kind.ENDING)
 
 
-def print_page(svg: str, svg_width: float, staves: list[DrawnStaff], typeface: str, space_px: float = PAGE_SPACE_PX) -> LabelledPage:
+def print_page(
+    svg: str, svg_width: float, staves: list[DrawnStaff], typeface: str, space_px: float = PAGE_SPACE_PX
+) -> LabelledPage:
     staves = sorted(staves, key=lambda s: s.y)
     width_px = round(svg_width * space_px / max(s.space for s in staves))
     scale = width_px / svg_width

@@ -23,10 +23,14 @@ def engrave_score(score: Path, folder: Path) -> None:
     try:
         if score.suffix == ".ly":
             svgs = lilypond_pages.engrave_svgs(score)
-            pages = (lilypond_pages.read_page(svg, typeface) for svg in svgs[: 2 * PAGES_PER_SCORE] if 'class="staff"' in svg)
+            pages = (
+                lilypond_pages.read_page(svg, typeface) for svg in svgs[: 2 * PAGES_PER_SCORE] if 'class="staff"' in svg
+            )
         else:
             engraving = verovio_pages.Engraving(score.read_text(encoding="utf-8"), verovio_pages.house_style(rng))
-            pages = (engraving.page(int(n) + 1, typeface) for n in rng.permutation(engraving.page_count)[:PAGES_PER_SCORE])
+            pages = (
+                engraving.page(int(n) + 1, typeface) for n in rng.permutation(engraving.page_count)[:PAGES_PER_SCORE]
+            )
         for index, page in enumerate(pages):
             page.save(folder / f"{score.suffix[1:]}-{score.stem}-{index}")
     except (ValueError, subprocess.SubprocessError) as error:
@@ -37,7 +41,10 @@ def engrave_folder(scores: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     running: list[multiprocessing.Process] = []
     # A process for each score, because Verovio aborts on a few.
-    for score in sorted((path for path in scores.rglob("*") if path.suffix in SCORE_ENDINGS), key=lambda path: zlib.crc32(path.name.encode())):
+    for score in sorted(
+        (path for path in scores.rglob("*") if path.suffix in SCORE_ENDINGS),
+        key=lambda path: zlib.crc32(path.name.encode()),
+    ):
         if len(running) >= (os.cpu_count() or 1):
             ended = wait([process.sentinel for process in running])
             running = [process for process in running if process.sentinel not in ended]

@@ -23,7 +23,9 @@ CHECKPOINT_STEPS = 500
 WARM_UP_STEPS = 100
 
 
-def fit(name: str, folders: dict[Path, float], steps: int, output: Path, start: Path | None = None, rate: float = 0.004) -> None:
+def fit(
+    name: str, folders: dict[Path, float], steps: int, output: Path, start: Path | None = None, rate: float = 0.004
+) -> None:
     """Writes `output`.pt and `output`.onnx. `folders` gives each folder of pages its share of the examples."""
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
@@ -40,7 +42,9 @@ def fit(name: str, folders: dict[Path, float], steps: int, output: Path, start: 
     totals: dict[str, float] = defaultdict(float)
     began = time.monotonic()
     for step in range(done + 1, steps + 1):
-        pixels, *truth = (torch.from_numpy(np.stack(part)) for part in zip(*(examples.draw() for _ in range(batch_size)), strict=True))
+        pixels, *truth = (
+            torch.from_numpy(np.stack(part)) for part in zip(*(examples.draw() for _ in range(batch_size)), strict=True)
+        )
         with torch.autocast("cpu", torch.bfloat16):
             answers = network(pixels)
         losses = losses_of(answers.float().contiguous(), *truth)
@@ -49,7 +53,11 @@ def fit(name: str, folders: dict[Path, float], steps: int, output: Path, start: 
         for part, loss in losses.items():
             totals[part] += loss.item() / CHECKPOINT_STEPS
         if step % CHECKPOINT_STEPS == 0 or step == steps:
-            print(f"{name} {step}/{steps} {time.monotonic() - began:.0f}s", *(f"{part} {total:.3f}" for part, total in totals.items()), flush=True)
+            print(
+                f"{name} {step}/{steps} {time.monotonic() - began:.0f}s",
+                *(f"{part} {total:.3f}" for part, total in totals.items()),
+                flush=True,
+            )
             totals.clear()
             torch.save({"weights": network.state_dict(), "steps": step}, checkpoint)
             export(network, output.with_suffix(".onnx"))
@@ -70,11 +78,20 @@ class _Optimiser:
 
     def __init__(self, network: networks.UNet) -> None:
         self.network = network
-        self.kernels = [layer.weight for layer in network.modules() if isinstance(layer, torch.nn.Conv2d) and layer is not network.answer]
+        self.kernels = [
+            layer.weight
+            for layer in network.modules()
+            if isinstance(layer, torch.nn.Conv2d) and layer is not network.answer
+        ]
         # Muon takes matrices only. These share their memory with the kernels, which are stored channels last.
         self.matrices = [kernel.detach().permute(0, 2, 3, 1).view(len(kernel), -1) for kernel in self.kernels]
-        others = [parameter for parameter in network.parameters() if all(parameter is not kernel for kernel in self.kernels)]
-        self.parts = (torch.optim.Muon(self.matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"), torch.optim.Adam(others, betas=(0.9, 0.98)))
+        others = [
+            parameter for parameter in network.parameters() if all(parameter is not kernel for kernel in self.kernels)
+        ]
+        self.parts = (
+            torch.optim.Muon(self.matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.Adam(others, betas=(0.9, 0.98)),
+        )
 
     def step(self, rate: float) -> None:
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2)
@@ -89,7 +106,15 @@ class _Optimiser:
 def export(network: networks.UNet, path: Path) -> None:
     free_axes = {3: "width"} | ({2: "height"} if network.place is None else {})
     example = torch.zeros(1, 1, STRIP_HEIGHT_PX, 256)
-    torch.onnx.export(network.eval(), (example,), path, input_names=["pixels"], output_names=["answers"], dynamic_axes={"pixels": free_axes}, dynamo=False)
+    torch.onnx.export(
+        network.eval(),
+        (example,),
+        path,
+        input_names=["pixels"],
+        output_names=["answers"],
+        dynamic_axes={"pixels": free_axes},
+        dynamo=False,
+    )
     network.train()
 
 
@@ -102,4 +127,11 @@ if __name__ == "__main__":
     parser.add_argument("--start", type=Path, help="a checkpoint to go on from")
     parser.add_argument("--rate", type=float, default=0.004)
     given = parser.parse_args()
-    fit(given.network, {Path(folder): float(share) for folder, share in given.pages}, given.steps, given.output, given.start, given.rate)
+    fit(
+        given.network,
+        {Path(folder): float(share) for folder, share in given.pages},
+        given.steps,
+        given.output,
+        given.start,
+        given.rate,
+    )

@@ -18,7 +18,15 @@ CLEFS = {"G": Kind.G_CLEF, "F": Kind.F_CLEF, "C": Kind.C_CLEF}
 
 def engrave_svgs(score: Path) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
-        command = ["lilypond", "--svg", "-dno-point-and-click", f"-dinclude-settings={SETTINGS}", "-o", "page", str(score.resolve())]
+        command = [
+            "lilypond",
+            "--svg",
+            "-dno-point-and-click",
+            f"-dinclude-settings={SETTINGS}",
+            "-o",
+            "page",
+            str(score.resolve()),
+        ]
         subprocess.run(command, cwd=folder, capture_output=True, timeout=TIME_LIMIT_SEC, check=True)
         return [path.read_text(encoding="utf-8") for path in sorted(Path(folder).glob("*.svg"))]
 
@@ -33,7 +41,9 @@ def read_page(svg: str, typeface: str) -> LabelledPage:
             raise ValueError("a staff without five lines")
         left, right = _extent(group)
         origin = origins[group.get("data-staff")] = lines[0][0] - left
-        staves[group.get("data-staff")] = DrawnStaff(origin + left, origin + right, lines[2][1], abs(lines[3][1] - lines[2][1]))
+        staves[group.get("data-staff")] = DrawnStaff(
+            origin + left, origin + right, lines[2][1], abs(lines[3][1] - lines[2][1])
+        )
     if not staves:
         raise ValueError("a page without staves")
     for group in (g for g in groups if len(g)):

@@ -4,17 +4,36 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from scoregaze.vision.vocabulary import CELL_PX, INVERTED_CHANNEL, MARK_CHANNELS, STRIP_ROWS, TRAIT_CHANNELS, Field, Kind
+from scoregaze.vision.vocabulary import (
+    CELL_PX,
+    INVERTED_CHANNEL,
+    MARK_CHANNELS,
+    STRIP_ROWS,
+    TRAIT_CHANNELS,
+    Field,
+    Kind,
+)
 from training.pages import UNKNOWN
 
 WIDTHS = (32, 48, 64)  # multiples of 16 fill ONNX Runtime's vector blocks
-FIELD_LOSS_WEIGHTS = {Field.STAFF: 3, Field.OFFSET: 3, Field.LOG_SPACE: 6, Field.COS: 1, Field.SIN: 3, Field.LEAN: 8, Field.PAPER: 0.2, Field.EDGE: 2}
+FIELD_LOSS_WEIGHTS = {
+    Field.STAFF: 3,
+    Field.OFFSET: 3,
+    Field.LOG_SPACE: 6,
+    Field.COS: 1,
+    Field.SIN: 3,
+    Field.LEAN: 8,
+    Field.PAPER: 0.2,
+    Field.EDGE: 2,
+}
 LOGIT_FIELDS = (Field.STAFF, Field.PAPER, Field.EDGE)
 TRAIT_LOSS_WEIGHTS = {"value": 0.15, "dotted": 0.2, "accidental": 0.5, "tied": 0.5, "small": 0.4, "ottava": 0.3}
 
 
 def _layer(inputs: int, outputs: int, side: int = 3, stride: int = 1) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, side, stride, side // 2, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, side, stride, side // 2, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)
+    )
 
 
 class UNet(nn.Module):
@@ -40,7 +59,9 @@ class UNet(nn.Module):
         middle = self.to_middle(fine)
         middle = self.middle(middle if self.place is None else middle + self.place.to(middle.dtype))
         coarse = self.to_coarse(middle)
-        middle = self.middle_again(middle + functional.interpolate(self.from_coarse(coarse + self.coarse(coarse)), scale_factor=2))
+        middle = self.middle_again(
+            middle + functional.interpolate(self.from_coarse(coarse + self.coarse(coarse)), scale_factor=2)
+        )
         return self.answer(self.fine_again(fine + functional.interpolate(self.from_middle(middle), scale_factor=2)))
 
 
@@ -62,17 +83,23 @@ def staff_losses(answers: Tensor, targets: Tensor, weights: Tensor) -> dict[str,
             errors = functional.binary_cross_entropy_with_logits(said, true, reduction="none")
         else:
             errors = functional.smooth_l1_loss(said, true, reduction="none", beta=0.05)
-        losses[field.name.lower()] = importance * 0.3 ** (field not in LOGIT_FIELDS) * (errors * weight).sum() / (weight.sum() + 1)
+        losses[field.name.lower()] = (
+            importance * 0.3 ** (field not in LOGIT_FIELDS) * (errors * weight).sum() / (weight.sum() + 1)
+        )
     return losses
 
 
 def marks_losses(answers: Tensor, targets: Tensor, weights: Tensor, traits: Tensor) -> dict[str, Tensor]:
     scale = 1 / (20 * len(answers))  # about one over the number of heads
-    errors = functional.binary_cross_entropy_with_logits(answers[:, : INVERTED_CHANNEL + 1], targets, weights, reduction="none").sum((0, 2, 3))
+    errors = functional.binary_cross_entropy_with_logits(
+        answers[:, : INVERTED_CHANNEL + 1], targets, weights, reduction="none"
+    ).sum((0, 2, 3))
     losses = {"heads": scale * errors[Kind.HEAD], "others": scale * errors[1:].sum()}
     labelled = (traits != UNKNOWN).any(1)
     said, true = answers.permute(0, 2, 3, 1)[labelled], traits.permute(0, 2, 3, 1)[labelled].long()
     for index, (name, channels) in enumerate(TRAIT_CHANNELS.items()):
-        error = functional.cross_entropy(functional.pad(said[:, channels], (1, 0)), true[:, index], ignore_index=UNKNOWN, reduction="sum")
+        error = functional.cross_entropy(
+            functional.pad(said[:, channels], (1, 0)), true[:, index], ignore_index=UNKNOWN, reduction="sum"
+        )
         losses[name] = scale * TRAIT_LOSS_WEIGHTS.get(name, 1) * error
     return losses

@@ -13,7 +13,9 @@ MIDDLE_POINTS = 16
 UNKNOWN = -1
 
 # A mark that is not `sure` is neither taught nor held against the network.
-MARK = np.dtype([("staff", "i2"), ("x", "f4"), ("step", "i1"), ("kind", "i1"), ("sure", "?"), *((name, "i1") for name in TRAITS)])
+MARK = np.dtype(
+    [("staff", "i2"), ("x", "f4"), ("step", "i1"), ("kind", "i1"), ("sure", "?"), *((name, "i1") for name in TRAITS)]
+)
 
 
 def mark(staff: int, x_px: float, step: float, kind: Kind, sure: bool = True, **traits: int) -> tuple[float, ...]:

@@ -20,7 +20,9 @@ def _cell_centres(size_px: tuple[int, int]) -> np.ndarray:
     return np.stack(np.meshgrid(xs, ys), axis=-1)
 
 
-def _lay_page(rng: np.random.Generator, scene: np.ndarray, ink: np.ndarray, scale: float, places_px: np.ndarray, shade: float) -> np.ndarray:
+def _lay_page(
+    rng: np.random.Generator, scene: np.ndarray, ink: np.ndarray, scale: float, places_px: np.ndarray, shade: float
+) -> np.ndarray:
     """Puts a page over the scene. `ink` is the page times `scale`; `places_px` says where on it each cell falls."""
     where = cv2.resize(((places_px + 0.5) * scale - 0.5).astype(np.float32), scene.shape[::-1])
     seen = cv2.remap(ink, where, None, cv2.INTER_LINEAR).astype(np.float32) / 255
@@ -28,17 +30,27 @@ def _lay_page(rng: np.random.Generator, scene: np.ndarray, ink: np.ndarray, scal
     cover = np.clip(np.minimum(margin_px[..., 0], margin_px[..., 1]) + 0.5, 0, 1)
     gutter = 1 - shade * np.exp(-np.maximum(margin_px[..., 0], 0) / (ink.shape[1] * rng.uniform(0.005, 0.05)))
     seen = cv2.pow(seen, rng.uniform(0.65, 1.35))
-    paper = (1 - rng.uniform(0.5, 0.95) * ageing.soil(rng, seen, PAGE_SPACE_PX * scale / 2)) * gutter * rng.uniform(0.88, 1)
+    paper = (
+        (1 - rng.uniform(0.5, 0.95) * ageing.soil(rng, seen, PAGE_SPACE_PX * scale / 2)) * gutter * rng.uniform(0.88, 1)
+    )
     return scene + cover * (paper - scene)
 
 
 def photograph(
-    rng: np.random.Generator, page: LabelledPage, size_px: tuple[int, int], space_px: float, turn_rad: float = 0, blur_px: float = 0.7, facing: LabelledPage | None = None
+    rng: np.random.Generator,
+    page: LabelledPage,
+    size_px: tuple[int, int],
+    space_px: float,
+    turn_rad: float = 0,
+    blur_px: float = 0.7,
+    facing: LabelledPage | None = None,
 ) -> tuple[np.ndarray, View]:
     """A simulated photo of a whole page, with `facing` to its left if it is in an open book."""
     height, width = page.pixels.shape
     zoom = space_px / float(page.spaces_px.max())
-    view = View.random(rng, (width, height), (0 if facing else width / 2, height / 2), size_px, zoom, turn_rad, severity=0.6)
+    view = View.random(
+        rng, (width, height), (0 if facing else width / 2, height / 2), size_px, zoom, turn_rad, severity=0.6
+    )
     places_px = view.to_page(_cell_centres(size_px))
     scene = clutter.backdrop(rng, clutter.texture(rng), size_px, zoom=3)
     scale = min(1.5 * zoom, 1)
@@ -57,7 +69,9 @@ class SceneExamples:
         self.pyramids = []
         for page in pages:
             half = cv2.resize(255 - page.pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-            self.pyramids.append({0.5: half, 0.25: cv2.resize(half, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)})
+            self.pyramids.append(
+                {0.5: half, 0.25: cv2.resize(half, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)}
+            )
 
     def draw(self) -> tuple[np.ndarray, ...]:
         rng, size_px = self.rng, (CROP_PX, CROP_PX)
@@ -81,7 +95,15 @@ class SceneExamples:
         if rng.random() < 0.6:
             aim_px[1] = rng.choice(first.middles[:, 0, 1]) + rng.normal(0, 60)
         turn_rad = rng.normal(0, 0.1) if rng.random() < 0.8 else rng.uniform(-np.pi, np.pi)
-        view = View.random(rng, (width, height), tuple(aim_px), (CROP_PX, CROP_PX), space_px / PAGE_SPACE_PX, turn_rad, rng.uniform(0, 1.3))
+        view = View.random(
+            rng,
+            (width, height),
+            tuple(aim_px),
+            (CROP_PX, CROP_PX),
+            space_px / PAGE_SPACE_PX,
+            turn_rad,
+            rng.uniform(0, 1.3),
+        )
         places_px = view.to_page(_cell_centres((CROP_PX, CROP_PX)))
         is_book = rng.random() < 0.35
         shade = rng.uniform(0.05, 0.5) if is_book else 0

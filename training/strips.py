@@ -22,7 +22,15 @@ COLUMNS = 80
 TEXTURES = 100
 PATCH_PX = (round(COLUMNS / 2 * PAGE_SPACE_PX), round(STRIP_ROWS / 2 * PAGE_SPACE_PX))
 CELL_PATCH_PX = PAGE_SPACE_PX / 2
-RARE_KINDS = (Kind.REPEAT_START, Kind.REPEAT_END, Kind.C_CLEF, Kind.KEY_NATURAL, Kind.ENDING, Kind.MULTI_REST, Kind.METER)
+RARE_KINDS = (
+    Kind.REPEAT_START,
+    Kind.REPEAT_END,
+    Kind.C_CLEF,
+    Kind.KEY_NATURAL,
+    Kind.ENDING,
+    Kind.MULTI_REST,
+    Kind.METER,
+)
 
 
 def _rare(marks: np.ndarray) -> np.ndarray:
@@ -92,7 +100,9 @@ class StripExamples:
         steps = (TOP_STEP - np.arange(STRIP_ROWS))[:, None] * (1 + np.clip(rng.normal(0, 0.025), -0.08, 0.08))
         # Engravers of plates spaced ledger lines by eye, mostly wider than the staff.
         steps = steps - np.sign(steps) * np.maximum(np.abs(steps) - 4, 0) * rng.normal(0.01, 0.025)
-        wobble = rng.normal(0, 0.15) + rng.uniform(0, 0.35) * np.sin(np.arange(COLUMNS) * rng.uniform(0.03, 0.25) + rng.uniform(0, 7))
+        wobble = rng.normal(0, 0.15) + rng.uniform(0, 0.35) * np.sin(
+            np.arange(COLUMNS) * rng.uniform(0.03, 0.25) + rng.uniform(0, 7)
+        )
         steps = steps + np.clip(wobble, -0.6, 0.6) + shift_steps
         xs = xs_px - lean * steps * page.spaces_px[staff] / 2
         where = cv2.resize(np.stack([xs, page.y_px(staff, xs, steps)], axis=-1).astype(np.float32), PATCH_PX)
@@ -101,7 +111,9 @@ class StripExamples:
     def _photograph(self, patch: np.ndarray) -> np.ndarray:
         rng, size_px = self.rng, (COLUMNS * CELL_PX, STRIP_HEIGHT_PX)
         if rng.random() < 0.15:
-            scan = cv2.resize(255 - 255 * patch, size_px, interpolation=int(rng.choice((cv2.INTER_AREA, cv2.INTER_LINEAR))))
+            scan = cv2.resize(
+                255 - 255 * patch, size_px, interpolation=int(rng.choice((cv2.INTER_AREA, cv2.INTER_LINEAR)))
+            )
             return scan.astype(np.uint8)
         space_px = float(np.exp(rng.uniform(np.log(4), np.log(PAGE_SPACE_PX))))
         zoom = space_px / PAGE_SPACE_PX

@@ -16,9 +16,23 @@ from training.pages import PAGE_SPACE_PX, LabelledPage
 FONTS = ("Leipzig", "Bravura", "Gootville", "Leland", "Petaluma")
 XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 GLYPH_UNITS_PER_SPACE = 250
-VALUES = {"long": Value.WHOLE, "breve": Value.WHOLE, "1": Value.WHOLE, "2": Value.HALF, "4": Value.QUARTER, "8": Value.EIGHTH, "16": Value.SIXTEENTH}
+VALUES = {
+    "long": Value.WHOLE,
+    "breve": Value.WHOLE,
+    "1": Value.WHOLE,
+    "2": Value.HALF,
+    "4": Value.QUARTER,
+    "8": Value.EIGHTH,
+    "16": Value.SIXTEENTH,
+}
 # Glyphs go by their SMuFL code points.
-ACCIDENTALS = {"E260": Accidental.FLAT, "E261": Accidental.NATURAL, "E262": Accidental.SHARP, "E263": Accidental.DOUBLE_SHARP, "E264": Accidental.DOUBLE_FLAT}
+ACCIDENTALS = {
+    "E260": Accidental.FLAT,
+    "E261": Accidental.NATURAL,
+    "E262": Accidental.SHARP,
+    "E263": Accidental.DOUBLE_SHARP,
+    "E264": Accidental.DOUBLE_FLAT,
+}
 KEY_SIGNS = {"E260": Kind.KEY_FLAT, "E261": Kind.KEY_NATURAL, "E262": Kind.KEY_SHARP}
 CLEFS = (
     dict.fromkeys(("E050", "E051", "E052", "E053", "E054", "E055", "E07A"), Kind.G_CLEF)
@@ -78,6 +92,13 @@ class Engraving:
 
     def page(self, number: int, typeface: str = "DejaVu Serif", space_px: float = PAGE_SPACE_PX) -> LabelledPage:
         """Page `number`, from 1."""
+        return self.page_with_heads(number, typeface, space_px)[0]
+
+    def page_with_heads(
+        self, number: int, typeface: str = "DejaVu Serif", space_px: float = PAGE_SPACE_PX
+    ) -> tuple[LabelledPage, dict[str, np.ndarray]]:
+        """The page, and where on it each head is, by its note's identifier."""
+        self._heads: dict[str, tuple[float, float]] = {}
         svg = self.toolkit.renderToSVG(number)
         root = ElementTree.fromstring(svg)
         staves = [staff for system in _groups(root, "system") for staff in self._read_system(system)]
@@ -88,7 +109,11 @@ class Engraving:
         for staff in staves:
             staff.left, staff.right, staff.y = staff.left + dx, staff.right + dx, staff.y + dy
             staff.symbols = [(x + dx, *rest) for x, *rest in staff.symbols]
-        return print_page(svg, _numbers(root.findall("{*}svg")[0].get("viewBox", ""))[2], staves, typeface, space_px)
+        width = _numbers(root.findall("{*}svg")[0].get("viewBox", ""))[2]
+        page = print_page(svg, width, staves, typeface, space_px)
+        return page, {
+            name: np.add(place, (dx, dy)) * page.pixels.shape[1] / width for name, place in self._heads.items()
+        }
 
     def _read_system(self, system: Element) -> list[DrawnStaff]:
         staves: dict[str, DrawnStaff] = {}
@@ -113,7 +138,12 @@ class Engraving:
             encoded = self._elements.get(group.get("id") or group.get("class", "").split()[1][3:])
             xs = [g.x for g in _glyphs(group)] + [line[2] for line in _lines(group)]
             if encoded is not None and xs:
-                yield encoded.get("staff", ""), min(xs), max(xs), Ottava.UP if encoded.get("dis.place") == "above" else Ottava.DOWN
+                yield (
+                    encoded.get("staff", ""),
+                    min(xs),
+                    max(xs),
+                    Ottava.UP if encoded.get("dis.place") == "above" else Ottava.DOWN,
+                )
 
     def _inherited(self, identifier: str | None, attribute: str) -> str | None:
         """An attribute of a note, or of the chord or beam around it."""
@@ -124,22 +154,31 @@ class Engraving:
             element = self._parents.get(element)
         return None
 
-    def _read_note(self, note: Element, home: str, staves: dict[str, DrawnStaff], ottavas: list[tuple[str, float, float, Ottava]]) -> None:
-        heads = [glyph for group in _groups(note, "notehead") for glyph in _glyphs(group) if glyph.code.startswith("E0")]
+    def _read_note(
+        self, note: Element, home: str, staves: dict[str, DrawnStaff], ottavas: list[tuple[str, float, float, Ottava]]
+    ) -> None:
+        heads = [
+            glyph for group in _groups(note, "notehead") for glyph in _glyphs(group) if glyph.code.startswith("E0")
+        ]
         if not heads or note.get("visibility") == "hidden":
             return
-        head, identifier = heads[0], note.get("id")
+        head, identifier = heads[0], note.attrib["id"]
         number = self._inherited(identifier, "staff") or home
         staff = staves.get(number, staves[home])
         x = head.x + WIDE_HEAD_SPACES.get(head.code, HEAD_SPACES) * head.space / 2
-        signs = [ACCIDENTALS[g.code] for group in _groups(note, "accid") for g in _glyphs(group) if g.code in ACCIDENTALS]
+        self._heads[identifier] = (x, head.y)
+        signs = [
+            ACCIDENTALS[g.code] for group in _groups(note, "accid") for g in _glyphs(group) if g.code in ACCIDENTALS
+        ]
         staff.add(
             x,
             staff.step_at(head.y),
             Kind.HEAD,
             value=VALUES.get(self._inherited(identifier, "dur") or "4", Value.SHORTER),
             accidental=signs[-1] if signs else Accidental.NONE,
-            ottava=next((way for n, left, right, way in ottavas if n == number and left - staff.space < x < right), Ottava.NONE),
+            ottava=next(
+                (way for n, left, right, way in ottavas if n == number and left - staff.space < x < right), Ottava.NONE
+            ),
             dotted=self._inherited(identifier, "dots") not in (None, "0"),
             small=head.space < 0.9 * staff.space,
             tied=identifier in self._tied_over,

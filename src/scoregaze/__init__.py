@@ -1,5 +1,6 @@
 """Aligns pictures of printed music with the piece's MIDI file, notehead by notehead."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from scoregaze.errors import ScoregazeError
@@ -7,14 +8,15 @@ from scoregaze.result import Alignment
 
 if TYPE_CHECKING:
     from scoregaze.pipeline import align
+    from scoregaze.tracking import Tracker
 
-__all__ = ["Alignment", "ScoregazeError", "align"]
+__all__ = ["Alignment", "ScoregazeError", "Tracker", "align"]
+
+# These load on first use, with NumPy and OpenCV, so that `scoregaze --help` is quick.
+_HOMES = {"align": "pipeline", "Tracker": "tracking"}
 
 
 def __getattr__(name: str) -> Any:
-    # NumPy and OpenCV load on first use, so that `scoregaze --help` is quick.
-    if name == "align":
-        from scoregaze.pipeline import align
-
-        return align
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"scoregaze.{_HOMES[name]}"), name)

@@ -17,8 +17,12 @@ class Hints:
 
     def __post_init__(self) -> None:
         if self.bars and not 0 <= self.bars[0] <= self.bars[1]:
-            raise ScoregazeError(f"bars {self.bars[0]} to {self.bars[1]}: the first must be 0 or more, and not after the last")
+            raise ScoregazeError(
+                f"bars {self.bars[0]} to {self.bars[1]}: the first must be 0 or more, and not after the last"
+            )
         if self.transpose and abs(self.transpose) > MAX_TRANSPOSITION:
-            raise ScoregazeError(f"transposition {self.transpose}: the limit is {MAX_TRANSPOSITION} semitones either way")
+            raise ScoregazeError(
+                f"transposition {self.transpose}: the limit is {MAX_TRANSPOSITION} semitones either way"
+            )
         if any(bar < 0 for bar in self.pins.values()):
             raise ScoregazeError("a system cannot be pinned to a bar before 0")

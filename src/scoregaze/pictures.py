@@ -51,7 +51,9 @@ class Picture(ABC):
 class _ArrayPicture(Picture):
     def __init__(self, array: np.ndarray, name: str) -> None:
         if array.dtype != np.uint8 or not array.size or array.ndim < 2 or array.shape[2:] not in ((), (3,), (4,)):
-            raise ScoregazeError(f"{name}: expected uint8 of shape (height, width, 3), not {array.dtype} of shape {array.shape}")
+            raise ScoregazeError(
+                f"{name}: expected uint8 of shape (height, width, 3), not {array.dtype} of shape {array.shape}"
+            )
         self.name, self._array = name, array
         self.height, self.width = array.shape[:2]
         _check_size(name, self.width, self.height)
@@ -98,7 +100,7 @@ class _PdfPage(Picture):
 
 def open_documents(source: Source | Sequence[Source]) -> list[list[Picture]]:
     """The pages of each source, with their headers checked and nothing decoded."""
-    sources = list(source) if isinstance(source, list | tuple) else [source]
+    sources = [source] if isinstance(source, str | bytes | np.ndarray) or not isinstance(source, Sequence) else source
     if not sources:
         raise ScoregazeError("no picture was given")
     documents = [_open_document(one, f"picture {number}") for number, one in enumerate(sources, 1)]
@@ -129,7 +131,9 @@ def _open_document(source: Source, name: str) -> list[Picture]:
 
 def _check_size(label: str, width: float, height: float) -> None:
     if width * height > MAX_PIXELS:
-        raise ScoregazeError(f"{label}: {width} x {height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels")
+        raise ScoregazeError(
+            f"{label}: {width} x {height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels"
+        )
 
 
 def _check_count(label: str, pages: int) -> None:
@@ -151,7 +155,9 @@ def _opened_raster(file: InputFile) -> Iterator[Image.Image]:
         try:
             yield Image.open(stream, formats=formats)
         except UnidentifiedImageError as error:
-            raise file.error("not a picture or PDF that can be read (JPEG, PNG, HEIC, TIFF, WebP and PDF are)") from error
+            raise file.error(
+                "not a picture or PDF that can be read (JPEG, PNG, HEIC, TIFF, WebP and PDF are)"
+            ) from error
         except (OSError, ValueError, SyntaxError, EOFError, TypeError, RuntimeError) as error:
             raise file.error("the picture is cut off or damaged") from error
         finally:
@@ -168,7 +174,9 @@ def _opened_pdf(file: InputFile) -> Iterator["pypdfium2.PdfDocument"]:
                 yield document
         except pypdfium2.PdfiumError as error:
             locked = error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
-            raise file.error("the PDF is encrypted; save a copy without its password" if locked else "the PDF is cut off or damaged") from error
+            raise file.error(
+                "the PDF is encrypted; save a copy without its password" if locked else "the PDF is cut off or damaged"
+            ) from error
 
 
 def _on_paper(image: Image.Image, mode: Mode) -> Image.Image:

@@ -19,7 +19,7 @@ from scoregaze.result import Alignment, Page, System
 from scoregaze.vision import networks
 from scoregaze.vision.sight import Sight, see
 
-METHODS = ("default",)
+METHODS = ("default", "greedy", "crf", "crf-pairwise")
 LEAST_SPACE_PX = 4.2
 LEGIBLE_SHARE = 0.62  # of the heads half seen, those seen clearly
 
@@ -54,15 +54,22 @@ def align(
         raise ScoregazeError(f"method {method!r}: not one of {', '.join(METHODS)}")
     hints = Hints(bars, tracks, transpose, pins or {})
     source, midi = in_order(source, midi)
+    if method != "default":
+        from scoregaze import paper
+
+        return paper.align_pictures(open_documents(source), midi, method, hints, progress)
     return align_pictures(open_documents(source), midi, hints, progress)
 
 
 def in_order(source: Source | Sequence[Source], midi: FileLike) -> tuple[Source | Sequence[Source], FileLike]:
     """The picture and then the MIDI file, whichever way round they were given."""
-    if isinstance(source, str | os.PathLike | bytes) and InputFile.of(source, "picture 1").is_midi:
-        if not isinstance(midi, str | os.PathLike | bytes) or not InputFile.of(midi, "MIDI data").is_midi:
-            return midi, source
+    if isinstance(source, str | os.PathLike | bytes) and _is_midi(source) and not _is_midi(midi):
+        return midi, source
     return source, midi
+
+
+def _is_midi(given: object) -> bool:
+    return isinstance(given, str | os.PathLike | bytes) and InputFile.of(given, "the given data").is_midi
 
 
 @dataclass
@@ -72,6 +79,7 @@ class _SeenPage:
     lines: list[Line]
 
 
+@networks.quiet_blas()
 def align_pictures(
     documents: list[list[Picture]],
     midi: FileLike,
@@ -115,14 +123,24 @@ def _prepare(midi: FileLike, hints: Hints) -> tuple[Search, int]:
 def _check_tracks(piece: Piece, hints: Hints) -> None:
     playing = np.unique(piece.notes["track"]).tolist()
     if hints.tracks is not None and not (hints.tracks and set(hints.tracks) <= set(playing)):
-        choices = ", ".join(f"{track} {piece.track_names[track]!r}" if piece.track_names[track] else str(track) for track in playing)
+        choices = ", ".join(
+            f"{track} {piece.track_names[track]!r}" if piece.track_names[track] else str(track) for track in playing
+        )
         raise ScoregazeError(f"{piece.name}: the tracks with notes are {choices}")
 
 
 def _page(page: _SeenPage, systems: list[System]) -> Page:
     picture = page.picture
     problem = None if any(system.start is not None for system in systems) else _why_unmatched(page)
-    return Page(picture.name, picture.unit, picture.width, picture.height, [leaf.outline.round(1).tolist() for leaf in page.sight.leaves], systems, problem)
+    return Page(
+        picture.name,
+        picture.unit,
+        picture.width,
+        picture.height,
+        [leaf.outline.round(1).tolist() for leaf in page.sight.leaves],
+        systems,
+        problem,
+    )
 
 
 def _why_unmatched(page: _SeenPage) -> str:

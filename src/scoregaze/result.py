@@ -1,4 +1,4 @@
-"""The alignment. Coordinates are in the page's unit, as a viewer shows the picture; times are seconds in the MIDI file."""
+"""The alignment. Coordinates are in the page's unit, as a viewer shows it; times are seconds in the MIDI file."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -138,4 +138,6 @@ def _plain(values: list[Any]) -> list[Any]:
         return values.copy()
     if isinstance(values[0], list):
         return [_plain(value) for value in values]
-    return [{name: _plain(part) if type(part) is list else part for name, part in vars(value).items()} for value in values]
+    return [
+        {name: _plain(part) if type(part) is list else part for name, part in vars(value).items()} for value in values
+    ]

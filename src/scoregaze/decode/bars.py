@@ -53,12 +53,19 @@ class Bar:
         """How much further in than a downbeat its first struck column stands: over 0 leaves room for a rest."""
         column = self.columns.start + int(np.argmax(self.onsets != INSERTED))
         heads = self.line.heads
-        if np.any((heads["belief"] > 0.5) & (heads["small"] < 0.5) & (heads["column"] >= self.columns.start) & (heads["column"] < column)):
+        if np.any(
+            (heads["belief"] > 0.5)
+            & (heads["small"] < 0.5)
+            & (heads["column"] >= self.columns.start)
+            & (heads["column"] < column)
+        ):
             return np.inf
         signs = np.sum(heads["signed"] & (heads["column"] == column))
         opens_line = self.left is self.line.barlines[0]
         downbeat_x = self.line.music_x + HEADER_LEAD_SPACES if opens_line else self.left.x + LEAD_SPACES
-        return float(self.line.columns_x[column] - downbeat_x - ACCIDENTAL_SPACES * (min(signs, 2) + self.left.repeat_start))
+        return float(
+            self.line.columns_x[column] - downbeat_x - ACCIDENTAL_SPACES * (min(signs, 2) + self.left.repeat_start)
+        )
 
 
 @dataclass(eq=False)
@@ -81,7 +88,10 @@ class Stretch:
 def _bars(phrase: Phrase, placed: Placement | None) -> list[Bar]:
     onsets = placed.onsets if placed else np.full(len(phrase), INSERTED)
     cuts = np.searchsorted(phrase.line.columns_x[phrase.columns], [barline.x for barline in phrase.barlines[1:-1]])
-    return [Bar(phrase.line, *sides, own) for sides, own in zip(itertools.pairwise(phrase.barlines), np.split(onsets, cuts), strict=True)]
+    return [
+        Bar(phrase.line, *sides, own)
+        for sides, own in zip(itertools.pairwise(phrase.barlines), np.split(onsets, cuts), strict=True)
+    ]
 
 
 def gather(lines: list[Line], placements: dict[Phrase, Placement], onsets: Onsets) -> tuple[list[Stretch], list[Bar]]:
@@ -94,18 +104,30 @@ def gather(lines: list[Line], placements: dict[Phrase, Placement], onsets: Onset
         placed, last = placements.get(phrase), stretches[-1] if stretches else None
         bars = _bars(phrase, placed)
         if placed is None and not np.any(telling(phrase.heads)):
-            has_ended = last and last.end == len(onsets) and last.bars[-1].right.double and not last.bars[-1].right.repeat_end
+            has_ended = (
+                last and last.end == len(onsets) and last.bars[-1].right.double and not last.bars[-1].right.repeat_end
+            )
             (last.bars if last and not unplayed and not has_ended else resting).extend(bars)
         elif placed is None:
             unplayed += resting + bars
             resting = []
         else:
-            if last and not unplayed and 0 <= placed.start - last.end <= RUN_SLACK_ONSETS * (not last.bars[-1].right.repeat_end):
+            if (
+                last
+                and not unplayed
+                and 0 <= placed.start - last.end <= RUN_SLACK_ONSETS * (not last.bars[-1].right.repeat_end)
+            ):
                 last.bars += resting + bars
                 last.end = placed.end
             else:
-                skips_ending = not unplayed or any(bar.right.repeat_end for bar in unplayed[-1:]) or (last and placed.start == last.end)
-                stretches.append(Stretch(onsets, resting + bars, placed.start, placed.end, last if skips_ending else None, unplayed))
+                skips_ending = (
+                    not unplayed
+                    or any(bar.right.repeat_end for bar in unplayed[-1:])
+                    or (last and placed.start == last.end)
+                )
+                stretches.append(
+                    Stretch(onsets, resting + bars, placed.start, placed.end, last if skips_ending else None, unplayed)
+                )
             others += unplayed
             unplayed, resting = [], []
     return stretches, others + unplayed + resting

@@ -43,15 +43,26 @@ def place_documents(documents: list[list[Line]], search: Search) -> list[Decoded
         stretches, others = gather(lines, found.verdict.placements, found.onsets)
         time_bars(stretches)
         bars: dict[Line, list[Bar]] = {}
-        for bar in sorted([*others, *(bar for stretch in stretches for bar in stretch.bars)], key=lambda bar: bar.left.x):
+        for bar in sorted(
+            [*others, *(bar for stretch in stretches for bar in stretch.bars)], key=lambda bar: bar.left.x
+        ):
             bars.setdefault(bar.line, []).append(bar)
-        decoded.append(Decoded(lines, found, stretches, {line: own for line, own in bars.items() if any(bar.start is not None for bar in own)}))
+        decoded.append(
+            Decoded(
+                lines,
+                found,
+                stretches,
+                {line: own for line, own in bars.items() if any(bar.start is not None for bar in own)},
+            )
+        )
     return decoded
 
 
 def decode(documents: list[list[Line]], search: Search) -> dict[Line, result.System]:
     decoded = place_documents(documents, search)
-    stretches = sorted((stretch for document in decoded for stretch in document.stretches), key=lambda stretch: stretch.times)
+    stretches = sorted(
+        (stretch for document in decoded for stretch in document.stretches), key=lambda stretch: stretch.times
+    )
     replays = find_replays(stretches)
     number_bars(stretches, replays, search.hints.pins)
     systems = {}
@@ -65,35 +76,49 @@ def decode(documents: list[list[Line]], search: Search) -> dict[Line, result.Sys
             system = systems[line] = report.matched_system(line, document.bars[line], index, replays)
             others = _other_readings(line, system, document.located, replays)
             system.other_readings = [reading for reading, _ in others]
-            system.confidence = round(sureness.get(line, 0.5) / (1 + sum(float(np.exp(score / RIVAL_TEMPER)) for _, score in others)), 3)
+            system.confidence = round(
+                sureness.get(line, 0.5) / (1 + sum(float(np.exp(score / RIVAL_TEMPER)) for _, score in others)), 3
+            )
     return systems
 
 
 def _extent(placements: list[Placement], onsets: Onsets) -> tuple[float, float]:
     starts = np.append(onsets.starts, onsets.piece.end)
-    return float(starts[min(placed.start for placed in placements)]), float(starts[max(placed.end for placed in placements)])
+    return float(starts[min(placed.start for placed in placements)]), float(
+        starts[max(placed.end for placed in placements)]
+    )
 
 
 def _among_others(located: Located, others: list[Located]) -> Located:
     """Of a picture's readings, takes the one that fits in best with the other pictures'."""
-    extents = np.array([_extent(list(other.verdict.placements.values()), other.onsets) for other in others if other.verdict.placements]).reshape(-1, 2)
+    extents = np.array(
+        [_extent(list(other.verdict.placements.values()), other.onsets) for other in others if other.verdict.placements]
+    ).reshape(-1, 2)
     if not located.rivals or not len(extents):
         return located
     own = located.verdict.placements
 
     def weighed(reading: Reading) -> Reading:
         start, end = _extent(list((own | reading.placements).values()), located.onsets)
-        abutting = sum(int(np.abs(edges - edge).min() < ABUTTING_QUARTERS) for edges, edge in ((extents[:, 1], start), (extents[:, 0], end)))
+        abutting = sum(
+            int(np.abs(edges - edge).min() < ABUTTING_QUARTERS)
+            for edges, edge in ((extents[:, 1], start), (extents[:, 0], end))
+        )
         overlap = np.max(np.minimum(extents[:, 1], end) - np.maximum(extents[:, 0], start)) / max(end - start, 1)
         return replace(reading, support=ABUTTING_BONUS * abutting - OVERLAP_COST * float(overlap > 0.9))
 
     rivals = [rival for rival in located.rivals if rival.placements.keys() <= own.keys()]
     best, *rest = sorted(map(weighed, [Reading(own, 0), *rivals]), key=lambda reading: -reading.score - reading.support)
-    rivals = [Reading(own | reading.placements, reading.score - best.score, reading.support - best.support) for reading in rest]
+    rivals = [
+        Reading(own | reading.placements, reading.score - best.score, reading.support - best.support)
+        for reading in rest
+    ]
     return Located(located.onsets, replace(located.verdict, placements=own | best.placements), rivals)
 
 
-def _other_readings(line: Line, system: result.System, located: Located, replays: list[Replay]) -> list[tuple[result.OtherReading, float]]:
+def _other_readings(
+    line: Line, system: result.System, located: Located, replays: list[Replay]
+) -> list[tuple[result.OtherReading, float]]:
     """The line's other places in the file, with their scores against the chosen one's."""
 
     def extent(placements: dict[Phrase, Placement]) -> tuple[float, float] | None:
@@ -109,7 +134,13 @@ def _other_readings(line: Line, system: result.System, located: Located, replays
     found = []
     for rival in located.rivals:
         other, score = extent(rival.placements), rival.score + rival.support
-        if other and score > -5 * RIVAL_TEMPER and np.abs(np.subtract(taken, other[0])).min() > ABUTTING_QUARTERS + ON_GRID_QUARTERS:
+        if (
+            other
+            and score > -5 * RIVAL_TEMPER
+            and np.abs(np.subtract(taken, other[0])).min() > ABUTTING_QUARTERS + ON_GRID_QUARTERS
+        ):
             taken.append(other[0])
-            found.append((result.OtherReading(*piece.seconds(barlines + np.subtract(other, chosen)).round(3).tolist()), score))
+            found.append(
+                (result.OtherReading(*piece.seconds(barlines + np.subtract(other, chosen)).round(3).tolist()), score)
+            )
     return found

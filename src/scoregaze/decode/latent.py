@@ -1,4 +1,4 @@
-"""Once columns have their onsets, the file settles what the print left in doubt: clefs, octave lines, transposing staves."""
+"""Lets the file settle what the print left in doubt: clefs, octave lines, and staves that transpose."""
 
 import numpy as np
 
@@ -15,7 +15,9 @@ CLEF_CHANGE_COST = 5.5
 OCTAVE_CHANGE_COST = 3.5
 AGAINST_SEEN_CLEF_COST = 0.5  # for each head
 AGAINST_SEEN_OCTAVE_COST = 0.25
-TRANSPOSITIONS = np.array([0, -2, -3, -5, -7, -9, -10, -14, -19, -21, -24, 2, 3, 5, 24])  # of instruments, beyond one octave either way
+TRANSPOSITIONS = np.array(
+    [0, -2, -3, -5, -7, -9, -10, -14, -19, -21, -24, 2, 3, 5, 24]
+)  # of instruments, beyond one octave either way
 TRANSPOSITION_COST = 7.0
 SILENT_SHARE = 0.3  # a staff with less of its heads in the file is another player's
 
@@ -33,7 +35,9 @@ def telling(heads: np.ndarray) -> np.ndarray:
     return (heads["belief"] > SURE_HEAD) & (heads["tied"] < 0.5)
 
 
-def fits(heads: np.ndarray, degrees: np.ndarray, at: np.ndarray, onsets: Onsets, semitones: np.ndarray | int = 0) -> np.ndarray:
+def fits(
+    heads: np.ndarray, degrees: np.ndarray, at: np.ndarray, onsets: Onsets, semitones: np.ndarray | int = 0
+) -> np.ndarray:
     """How well the heads fit the onsets `at`, if they stood on these degrees (..., heads)."""
     pitches = np.clip(plain_pitches(heads, degrees) + semitones, 1, 126)
     near = np.maximum(onsets.presence[pitches - 1, at], onsets.presence[pitches + 1, at])
@@ -66,16 +70,26 @@ def settle(line: Line, placements: dict[Phrase, Placement], onsets: Onsets) -> b
     return any(np.any(before[name] != heads[name]) for name in ("clef", "octave", "transposition", "silent"))
 
 
-def _settle_staff(heads: np.ndarray, counted: np.ndarray, at: np.ndarray, onsets: Onsets, has_others: bool) -> np.ndarray:
+def _settle_staff(
+    heads: np.ndarray, counted: np.ndarray, at: np.ndarray, onsets: Onsets, has_others: bool
+) -> np.ndarray:
     told, at = heads[counted], at[counted]
     score, clefs, octaves = _best_clefs(told, at, onsets)
     if has_others:
-        by_shift = np.log(MISFIT + fits(told, told["seen_clef"] + told["step"], at, onsets, TRANSPOSITIONS[:, None])).sum(axis=1)
-        if by_shift.argmax() and by_shift.max() - TRANSPOSITION_COST > score and by_shift.max() > 0.25 * len(told) * np.log(MISFIT):
+        by_shift = np.log(
+            MISFIT + fits(told, told["seen_clef"] + told["step"], at, onsets, TRANSPOSITIONS[:, None])
+        ).sum(axis=1)
+        if (
+            by_shift.argmax()
+            and by_shift.max() - TRANSPOSITION_COST > score
+            and by_shift.max() > 0.25 * len(told) * np.log(MISFIT)
+        ):
             heads["transposition"] += TRANSPOSITIONS[by_shift.argmax()]
             heads["clef"], heads["octave"], heads["silent"] = heads["seen_clef"], 0, False
             return heads
-    is_played = np.mean(fits(told, clefs + told["step"] + 7 * octaves, at, onsets) > 0.5) > SILENT_SHARE + 0.25 * np.mean(clefs != told["seen_clef"])
+    is_played = np.mean(
+        fits(told, clefs + told["step"] + 7 * octaves, at, onsets) > 0.5
+    ) > SILENT_SHARE + 0.25 * np.mean(clefs != told["seen_clef"])
     heads["silent"] = has_others and not is_played
     if is_played:
         nearest = np.abs(heads["x"][:, None] - told["x"]).argmin(axis=1)
@@ -86,7 +100,9 @@ def _settle_staff(heads: np.ndarray, counted: np.ndarray, at: np.ndarray, onsets
 
 def _best_clefs(heads: np.ndarray, at: np.ndarray, onsets: Onsets) -> tuple[float, np.ndarray, np.ndarray]:
     """Viterbi along a staff's heads, over clefs and octave shifts, with what was seen as evidence."""
-    clefs, octaves = (axis.ravel() for axis in np.meshgrid(np.union1d([TREBLE, BASS, ALTO, TENOR], heads["seen_clef"]), [0, 1, -1]))
+    clefs, octaves = (
+        axis.ravel() for axis in np.meshgrid(np.union1d([TREBLE, BASS, ALTO, TENOR], heads["seen_clef"]), [0, 1, -1])
+    )
     unseen = clefs[:, None] != heads["seen_clef"]
     scores = np.log(MISFIT + fits(heads, (clefs + 7 * octaves)[:, None] + heads["step"], at, onsets))
     scores -= AGAINST_SEEN_CLEF_COST * unseen * np.where(heads["clef_was_seen"], 1, 0.1)

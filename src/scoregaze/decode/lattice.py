@@ -48,7 +48,11 @@ class States:
         self.weights = onsets.weights.astype(np.float32)
         in_roll = onsets.rolled | np.roll(onsets.rolled, -1)
         ornament = np.bincount(onsets.of_note, ~onsets.ornamental) == 0
-        skips = SKIPPED_ONSET_COST * np.minimum(onsets.weights, onsets.weights**0.4) * np.where(in_roll & ~ornament, SKIPPED_ROLL_SHARE, 1)
+        skips = (
+            SKIPPED_ONSET_COST
+            * np.minimum(onsets.weights, onsets.weights**0.4)
+            * np.where(in_roll & ~ornament, SKIPPED_ROLL_SHARE, 1)
+        )
         self.skipping = np.r_[0, np.cumsum(skips)]  # the cost of skipping everything up to each position
         gaps = np.log(np.maximum(onsets.gaps, 1e-3))
         self.widening = (SPACING_POWER * np.diff(gaps, prepend=gaps[0])).astype(np.float32)
@@ -76,7 +80,11 @@ class Lattice:
         heads = phrase.heads
         _, pitches, probabilities = readings(heads)
         cells = (np.arange(len(heads))[:, None] * PITCHES + pitches).ravel()
-        self._pitches = np.bincount(cells, probabilities.ravel(), len(heads) * PITCHES).reshape(-1, PITCHES)[:, states.pitches].astype(np.float32)
+        self._pitches = (
+            np.bincount(cells, probabilities.ravel(), len(heads) * PITCHES)
+            .reshape(-1, PITCHES)[:, states.pitches]
+            .astype(np.float32)
+        )
         # Tied and small heads often have no onset of their own.
         expected = heads["belief"] * (1 - 0.9 * heads["tied"]) * (1 - 0.35 * heads["small"]) * ~heads["silent"]
         chance = np.maximum(self._pitches @ states.usual_presence, LEAST_CHANCE)
@@ -87,13 +95,15 @@ class Lattice:
         temper = np.maximum(self._sizes, 1)[:, None] ** -CHORD_TEMPER
         self._members = (members * temper).astype(np.float32)
         self._temper = temper.astype(np.float32)
-        self._column_pitches = np.minimum((members * np.sqrt(heads["belief"]) * ~heads["silent"]).astype(np.float32) @ self._pitches * 1.2, 1)
+        self._column_pitches = np.minimum(
+            (members * np.sqrt(heads["belief"]) * ~heads["silent"]).astype(np.float32) @ self._pitches * 1.2, 1
+        )
         self._signed = members @ (heads["signed"] * heads["belief"]) > 0.5
         self._inserting = (self._members @ np.log(self._floor))[:, 0]
 
     @cached_property
     def _geometry(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """For each column: its features, how its gap compares with the one before, the weight of that, and if it may share an onset."""
+        """By column: its features, its gap against the last, the weight of that, and if it may share an onset."""
         xs = self.phrase.line.columns_x[self.phrase.columns]
         bars = np.searchsorted([barline.x for barline in self.phrase.barlines], xs)
         struck = self._sizes > 0.4
@@ -102,9 +112,13 @@ class Lattice:
         opens_bar[struck] = np.diff(bars[struck], prepend=int(self.phrase.line.cut_left)) > 0
         plain = struck & np.append(struck[1:] & (np.diff(bars) == 0), False)
         widths = np.log(np.clip(gaps - ACCIDENTAL_SPACES * np.roll(self._signed, -1), 1.2, 99))
-        features = np.stack([BARLINE_BONUS * opens_bar, -CROWDING_COST * (plain & (gaps < LEAST_SPACES)), np.ones(len(xs))], axis=1)
+        features = np.stack(
+            [BARLINE_BONUS * opens_bar, -CROWDING_COST * (plain & (gaps < LEAST_SPACES)), np.ones(len(xs))], axis=1
+        )
         weights = SPACING_WEIGHT * (plain & np.roll(plain, 1))
-        return *(part.astype(np.float32) for part in (features, (widths - np.roll(widths, 1))[:, None], weights[:, None])), np.roll(gaps, 1) < SHARED_ONSET_SPACES  # type: ignore[return-value]
+        return *(
+            part.astype(np.float32) for part in (features, (widths - np.roll(widths, 1))[:, None], weights[:, None])
+        ), np.roll(gaps, 1) < SHARED_ONSET_SPACES  # type: ignore[return-value]
 
     def _terms(self, onsets: slice) -> tuple[np.ndarray, np.ndarray]:
         """(columns, onsets) twice: the heads' evidence alone, and the whole score for stepping onto an onset."""
@@ -115,7 +129,9 @@ class Lattice:
         features, widening, weights, _ = self._geometry
         unseen = np.maximum(self.states.weights[onsets] - self._column_pitches @ presence, 0)
         spacing = np.minimum(np.abs(widening - self.states.widening[onsets]), SPACING_CAP)
-        return evidence, evidence - (UNSEEN_NOTE_COST * self._temper) * unseen + weights * (SPACING_SLACK - spacing) + features @ self.states.features[:, onsets]
+        return evidence, evidence - (UNSEEN_NOTE_COST * self._temper) * unseen + weights * (
+            SPACING_SLACK - spacing
+        ) + features @ self.states.features[:, onsets]
 
     def _sweep(self, entry: np.ndarray, first: int) -> tuple[list[np.ndarray], np.ndarray]:
         """Viterbi from scores at positions `first` onward.
@@ -124,7 +140,9 @@ class Lattice:
         """
         evidence, stepping = self._terms(slice(first, first + len(entry) - 1))
         rows = [entry + self.states.skipping[first : first + len(entry)]]
-        for column, (inserting, may_share) in enumerate(zip(self._inserting.tolist(), self._geometry[3].tolist(), strict=True)):
+        for column, (inserting, may_share) in enumerate(
+            zip(self._inserting.tolist(), self._geometry[3].tolist(), strict=True)
+        ):
             before = rows[-1]
             row = before + inserting
             if may_share:

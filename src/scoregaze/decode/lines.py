@@ -61,7 +61,9 @@ class Phrase:
 
 def read_line(system: System, page: int, number: int, leaf: int, usual_key: int) -> Line:
     barlines = system.barlines()
-    sure = [barline for barline in barlines if barline.belief >= SURE_BARLINE or barline.repeat_start or barline.repeat_end]
+    sure = [
+        barline for barline in barlines if barline.belief >= SURE_BARLINE or barline.repeat_start or barline.repeat_end
+    ]
     sure_x = np.array([barline.x for barline in sure])
     by_staff = []
     for index, (staff, clef) in enumerate(zip(system.staves, _usual_clefs(len(system.staves)), strict=True)):
@@ -90,10 +92,16 @@ def _usual_clefs(staves: int) -> list[int]:
     return {1: [TREBLE], 4: [TREBLE, TREBLE, ALTO, BASS]}.get(staves, [TREBLE] * (staves - 1) + [BASS])
 
 
-def _bounds(barlines: list[Barline], left: float, right: float, music_x: float, heads_x: np.ndarray, signs_x: np.ndarray) -> list[Barline]:
+def _bounds(
+    barlines: list[Barline], left: float, right: float, music_x: float, heads_x: np.ndarray, signs_x: np.ndarray
+) -> list[Barline]:
     """The barlines that bound bars, with the line's own ends among them."""
     first_head, last_head = heads_x.min(initial=right), heads_x.max(initial=left)
-    opening = [b for b in barlines if b.x < first_head and (b.x < music_x + 3.5 or (b.repeat_start and b is barlines[0] and b.x < music_x + 7))]
+    opening = [
+        b
+        for b in barlines
+        if b.x < first_head and (b.x < music_x + 3.5 or (b.repeat_start and b is barlines[0] and b.x < music_x + 7))
+    ]
     bounds = [Barline(left, 1, repeat_start=any(b.repeat_start for b in opening)), *barlines[len(opening) :]]
     while len(bounds) > 2 and bounds[-1].x - bounds[-2].x < 2.5 and last_head < bounds[-2].x:
         bounds.pop(-1 if bounds[-2].belief > bounds[-1].belief else -2)
@@ -109,7 +117,10 @@ def _columns(heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     apart = np.abs(heads["x"][:, None] - heads["x"][clear])
     founds = clear | ((heads["belief"] >= LONE_HEAD) & (apart.min(axis=1, initial=9) > COLUMN_SPACES))
     groups: list[list[tuple[float, int, int, bool]]] = []
-    for head in zip(*(part[founds].tolist() for part in (heads["x"], heads["staff"], heads["step"], heads["small"] > 0.5)), strict=True):
+    for head in zip(
+        *(part[founds].tolist() for part in (heads["x"], heads["staff"], heads["step"], heads["small"] > 0.5)),
+        strict=True,
+    ):
         if groups and head[0] - groups[-1][-1][0] < COLUMN_SPACES and head[0] - groups[-1][0][0] < 1.5 * COLUMN_SPACES:
             groups[-1].append(head)
         else:
@@ -140,8 +151,16 @@ def _phrases(line: Line) -> list[Phrase]:
     xs = np.array([barline.x for barline in line.barlines])
     brackets, brackets_x = line.system.signs(Kind.ENDING)
     starts_x = np.r_[line.music_x, xs[1:-1]]
-    endings = {int(np.abs(starts_x - x).argmin()) for x in brackets_x[brackets["belief"] > 0.35] if np.abs(starts_x - x).min() < 4}
-    signs = {index for index, barline in enumerate(line.barlines) if barline.double or barline.repeat_start or barline.repeat_end}
+    endings = {
+        int(np.abs(starts_x - x).argmin())
+        for x in brackets_x[brackets["belief"] > 0.35]
+        if np.abs(starts_x - x).min() < 4
+    }
+    signs = {
+        index
+        for index, barline in enumerate(line.barlines)
+        if barline.double or barline.repeat_start or barline.repeat_end
+    }
     columns = np.searchsorted(line.columns_x, xs).tolist()
     return [
         Phrase(line, line.barlines[first : last + 1], slice(columns[first], columns[last]), first in endings)

@@ -8,7 +8,15 @@ from scoregaze.vision.vocabulary import Accidental, Kind, Ottava
 
 # A clef is the degree of the middle line.
 TREBLE, BASS, ALTO, TENOR = 41, 29, 35, 33
-CLEF_NAMES = {TREBLE: "treble", BASS: "bass", ALTO: "alto", TENOR: "tenor", 39: "soprano", 37: "mezzo-soprano", 31: "baritone"}
+CLEF_NAMES = {
+    TREBLE: "treble",
+    BASS: "bass",
+    ALTO: "alto",
+    TENOR: "tenor",
+    39: "soprano",
+    37: "mezzo-soprano",
+    31: "baritone",
+}
 UNMARKED = 9  # no accidental is in force
 
 CLEF_BELIEF = 0.4
@@ -26,7 +34,8 @@ HEAD = np.dtype(
     [
         ("staff", "i8"), ("x", "f8"), ("own_x", "f8"), ("step", "i8"), ("column", "i8"),
         ("belief", "f8"), ("beside", "f8", 2), ("tied", "f8"), ("small", "f8"), ("value", "i8"), ("dotted", "?"),
-        ("ottava", "f8", len(Ottava)), ("signed", "?"), ("accidental", "i8"), ("key", "i8"), ("seen_clef", "i8"), ("clef_was_seen", "?"),
+        ("ottava", "f8", len(Ottava)), ("signed", "?"), ("accidental", "i8"),
+        ("key", "i8"), ("seen_clef", "i8"), ("clef_was_seen", "?"),
         # Latent: first as they were seen, and then as the MIDI file settles them.
         ("clef", "i8"), ("octave", "i8"), ("transposition", "i8"), ("silent", "?"),
     ],
@@ -77,7 +86,9 @@ def _keys(staff: Staff, openers_x: np.ndarray) -> tuple[list[float], list[int]]:
     for group in np.split(marks, np.flatnonzero(np.diff(marks["x"]) > KEY_GAP_SPACES) + 1) if len(marks) else []:
         after = group["x"][0] - openers_x
         is_first = group["x"][0] < staff.left + HEADER_SPACES + 1
-        if group["belief"].sum() > (0.4 if is_first else 1.4 if len(group) > 1 else 0.85) and (is_first or np.any((after > 0) & (after < 4))):
+        if group["belief"].sum() > (0.4 if is_first else 1.4 if len(group) > 1 else 0.85) and (
+            is_first or np.any((after > 0) & (after < 4))
+        ):
             sharps, flats = (int(np.sum(group["kind"] == kind)) for kind in (Kind.KEY_SHARP, Kind.KEY_FLAT))
             xs.append(float(group["x"][0]))
             keys.append(min(sharps, 7) if sharps > flats else -min(flats, 7))
@@ -89,7 +100,9 @@ def _accidentals_in_force(heads: np.ndarray, signs: np.ndarray, bars: np.ndarray
     last: dict[int, tuple[int, int]] = {}
     found = []
     degrees = (heads["clef"] + heads["step"]).tolist()
-    for degree, sign, bar, tied, belief in zip(degrees, signs.tolist(), bars.tolist(), heads["tied"].tolist(), heads["belief"].tolist(), strict=True):
+    for degree, sign, bar, tied, belief in zip(
+        degrees, signs.tolist(), bars.tolist(), heads["tied"].tolist(), heads["belief"].tolist(), strict=True
+    ):
         since, accidental = last.get(degree, (bar, UNMARKED))
         if sign != Accidental.NONE:
             accidental = sign - Accidental.NATURAL
@@ -116,7 +129,9 @@ def readings(heads: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     alterations = pitches - heads["transposition"] - natural_pitch(degrees)
     odds = np.empty(degrees.shape)
     odds[0] = 1
-    odds[1:3] = np.where(heads["clef_was_seen"], SEMITONE_DOUBT, KEYLESS_DOUBT) * np.where(np.abs(alterations[1:3]) < 2, 1, 0.3)
+    odds[1:3] = np.where(heads["clef_was_seen"], SEMITONE_DOUBT, KEYLESS_DOUBT) * np.where(
+        np.abs(alterations[1:3]) < 2, 1, 0.3
+    )
     odds[3:5] = heads["beside"].T + STEP_DOUBT + LEDGER_DOUBT * np.maximum(np.abs(heads["step"]) - 6, 0) / 2
     shifts = heads["octave"] + READING_OCTAVES[5:7, None]
     odds[5:7] = OCTAVE_DOUBT + np.where(np.abs(shifts) < 2, heads["ottava"][np.arange(len(heads)), shifts % 3], 0)

@@ -27,11 +27,15 @@ def number_bars(stretches: list[Stretch], replays: list[Replay], pins: Mapping[t
             passages.append(list(stretch.bars))
             openers.append((stretch, before))
     for bars, (stretch, before) in zip(passages, openers, strict=True):
-        if anchor := _anchor(stretch, before, [bar for earlier in passages for bar in earlier if bar.number is not None]):
+        if anchor := _anchor(
+            stretch, before, [bar for earlier in passages for bar in earlier if bar.number is not None]
+        ):
             _count_from(bars, *anchor)
         pinned = [bar for bar in bars if bar.left is bar.line.barlines[0] and (bar.line.page, bar.line.number) in pins]
         for bar in pinned:
-            _count_from(bars if bar is pinned[0] else bars[bars.index(bar) :], bar, pins[bar.line.page, bar.line.number], PINNED)
+            _count_from(
+                bars if bar is pinned[0] else bars[bars.index(bar) :], bar, pins[bar.line.page, bar.line.number], PINNED
+            )
 
 
 def _comes_next(before: Stretch, stretch: Stretch, replays: list[Replay]) -> bool:
@@ -63,9 +67,15 @@ def _anchor(stretch: Stretch, before: Stretch | None, numbered: list[Bar]) -> tu
     assert first.start is not None and first.end is not None
     for bar in stretch.bars:  # another picture shows the same bar
         for other in numbered:
-            if other.number is not None and other.end is not None and abs(other.end - (bar.end or 0)) < ON_GRID_QUARTERS:
+            if (
+                other.number is not None
+                and other.end is not None
+                and abs(other.end - (bar.end or 0)) < ON_GRID_QUARTERS
+            ):
                 return bar, other.number, other.numbering or INFERRED
-    opens_file = stretch.start <= STRAY_ONSETS and (first.opens_piece or first.start <= piece.notes["start"][0] + ON_GRID_QUARTERS)
+    opens_file = stretch.start <= STRAY_ONSETS and (
+        first.opens_piece or first.start <= piece.notes["start"][0] + ON_GRID_QUARTERS
+    )
     if opens_file and not first.line.cut_left:
         lengths = [(bar.end or 0) - (bar.start or 0) for bar in stretch.bars[1:4]] or [first.end - first.start]
         return first, 0 if is_pickup(first, stretch, float(np.median(lengths))) else 1, COUNTED

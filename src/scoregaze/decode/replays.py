@@ -1,4 +1,4 @@
-"""Explains what the file plays and the print does not show as printed bars played again: repeats, da capo, dal segno."""
+"""Explains what the file plays between the printed bars as those bars played again: repeats, da capo, dal segno."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,10 @@ RESYNC_ONSETS = 5
 LEAST_REPLAY_ONSETS = 6
 EXPLAINED_SHARE = 0.8
 MAX_CANDIDATES = 200
-_RESYNCS = sorted(((a, b) for a in range(RESYNC_ONSETS) for b in range(RESYNC_ONSETS) if a or b), key=lambda pair: (sum(pair), abs(pair[0] - pair[1])))
+_RESYNCS = sorted(
+    ((a, b) for a in range(RESYNC_ONSETS) for b in range(RESYNC_ONSETS) if a or b),
+    key=lambda pair: (sum(pair), abs(pair[0] - pair[1])),
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,9 @@ class _Matcher:
 
     def positions(self, stretch: Stretch) -> tuple[int, int]:
         """Those between its barlines, which take in notes that had no head."""
-        first, last = np.searchsorted(self.starts, np.array([stretch.bars[0].start, stretch.bars[-1].end]) - ON_GRID_QUARTERS).tolist()
+        first, last = np.searchsorted(
+            self.starts, np.array([stretch.bars[0].start, stretch.bars[-1].end]) - ON_GRID_QUARTERS
+        ).tolist()
         return min(first, stretch.start), max(last, stretch.end)
 
     def _follow(self, printed: int, again: int, stop: int) -> list[tuple[int, int]]:
@@ -57,16 +62,32 @@ class _Matcher:
         pairs = []
 
         def alike(a: int, b: int, count: int) -> bool:
-            return b + count <= stop and self.printed[a + count - 1] and self.chords[a : a + count] == self.chords[b : b + count]
+            return (
+                b + count <= stop
+                and self.printed[a + count - 1]
+                and self.chords[a : a + count] == self.chords[b : b + count]
+            )
 
         while True:
             if alike(printed, again, 1):
                 pairs.append((printed, again))
                 step: tuple[int, int] | None = (1, 1)
             else:
-                step = next((skip for skip in _RESYNCS if self.printed[printed] and alike(printed + skip[0], again + skip[1], SEED_ONSETS)), None)
+                step = next(
+                    (
+                        skip
+                        for skip in _RESYNCS
+                        if self.printed[printed] and alike(printed + skip[0], again + skip[1], SEED_ONSETS)
+                    ),
+                    None,
+                )
                 if step and pairs:  # a slip keeps the time, and a first ending does not
-                    lag = self.starts[again + step[1]] - self.starts[pairs[-1][1]] - self.starts[printed + step[0]] + self.starts[pairs[-1][0]]
+                    lag = (
+                        self.starts[again + step[1]]
+                        - self.starts[pairs[-1][1]]
+                        - self.starts[printed + step[0]]
+                        + self.starts[pairs[-1][0]]
+                    )
                     step = step if abs(lag) < 0.4 else None
             if step is None or not pairs:
                 return pairs
@@ -80,14 +101,22 @@ class _Matcher:
             just_left = at == (found[-1][-1, 1] + 1 if found else first)
             candidates = self.seeds.get(tuple(self.chords[at : at + SEED_ONSETS]), [])
             if just_left:  # a short second ending, or a last chord
-                candidates = candidates + [target for target in self.targets if self.printed[target] and self.chords[target] == self.chords[at]]
+                candidates = candidates + [
+                    target for target in self.targets if self.printed[target] and self.chords[target] == self.chords[at]
+                ]
             candidates = sorted(set(candidates), key=lambda onset: -self.targets.get(onset, 0))[:MAX_CANDIDATES]
             pairs = max(
                 (self._follow(onset, at, stop) for onset in candidates),
-                key=lambda pairs: (len(pairs) + self.targets.get(pairs[0][0], 0), pairs[0][0] < first, pairs[0][0]) if pairs else (0, False, 0),
+                key=lambda pairs: (
+                    (len(pairs) + self.targets.get(pairs[0][0], 0), pairs[0][0] < first, pairs[0][0])
+                    if pairs
+                    else (0, False, 0)
+                ),
                 default=[],
             )
-            if len(pairs) >= LEAST_REPLAY_ONSETS or (pairs and just_left and pairs[-1][1] == stop - 1 and pairs[0][0] in self.targets):
+            if len(pairs) >= LEAST_REPLAY_ONSETS or (
+                pairs and just_left and pairs[-1][1] == stop - 1 and pairs[0][0] in self.targets
+            ):
                 found.append(self._whole_bars(np.array(pairs), stop))
                 at = int(found[-1][-1, 1])
             at += 1
@@ -104,13 +133,17 @@ class _Matcher:
 
 def find_replays(stretches: list[Stretch]) -> list[Replay]:
     """`stretches` are those of all documents, in the file's order."""
-    if not any(bar.right.double or bar.right.repeat_end for stretch in stretches for bar in stretch.bars) and not any(s.follows for s in stretches):
+    if not any(bar.right.double or bar.right.repeat_end for stretch in stretches for bar in stretch.bars) and not any(
+        s.follows for s in stretches
+    ):
         return []
     onsets = max((stretch.onsets for stretch in stretches), key=len)
     stretches = [stretch for stretch in stretches if stretch.onsets is onsets]
     matcher = _Matcher(stretches, onsets)
     replays = []
-    for first, stop in np.flatnonzero(np.diff(~matcher.printed[: len(onsets)], prepend=False, append=False)).reshape(-1, 2).tolist():
+    for first, stop in (
+        np.flatnonzero(np.diff(~matcher.printed[: len(onsets)], prepend=False, append=False)).reshape(-1, 2).tolist()
+    ):
         before = next((stretch for stretch in stretches if matcher.positions(stretch)[1] == first), None)
         after = next((stretch for stretch in stretches if matcher.positions(stretch)[0] == stop), None)
         sign = before.bars[-1].right if before else None

@@ -67,8 +67,12 @@ def _names(heads: np.ndarray, degrees: np.ndarray, pitches: np.ndarray) -> list[
 def _unmatched(line: Line, points: np.ndarray, names: list[str], matched: np.ndarray) -> list[result.UnmatchedHead]:
     spare = np.flatnonzero(~matched & (line.heads["belief"] > LISTED_HEAD))
     # A head between two staves is seen from both.
-    twice = np.linalg.norm(points[spare, None, :2] - points[matched, :2], axis=2).min(axis=1, initial=np.inf) < 0.6 * points[spare, 2]
-    return [result.UnmatchedHead(*points[head, :2].round(1).tolist(), int(line.heads["staff"][head]), names[head]) for head in spare[~twice].tolist()]  # type: ignore[call-arg]
+    twice = (
+        np.linalg.norm(points[spare, None, :2] - points[matched, :2], axis=2).min(axis=1, initial=np.inf)
+        < 0.6 * points[spare, 2]
+    )
+    listed = zip(spare[~twice].tolist(), points[spare[~twice]].round(1).tolist(), strict=True)
+    return [result.UnmatchedHead(x, y, int(line.heads["staff"][head]), names[head]) for head, (x, y, _) in listed]
 
 
 def _spans(anchors: np.ndarray, spans: np.ndarray, onsets: Onsets, replays: list[Replay]) -> list[list[result.Span]]:
@@ -76,7 +80,9 @@ def _spans(anchors: np.ndarray, spans: np.ndarray, onsets: Onsets, replays: list
     found = [[span] for span in onsets.piece.seconds(spans).round(3).tolist()]
     for replay in replays:
         again = np.flatnonzero(replay.covers(anchors))
-        for index, span in zip(again.tolist(), onsets.piece.seconds(replay.move(spans[again])).round(3).tolist(), strict=True):
+        for index, span in zip(
+            again.tolist(), onsets.piece.seconds(replay.move(spans[again])).round(3).tolist(), strict=True
+        ):
             found[index] = sorted([*found[index], span])
     return found
 
@@ -84,18 +90,38 @@ def _spans(anchors: np.ndarray, spans: np.ndarray, onsets: Onsets, replays: list
 def _measures(line: Line, bars: list[Bar], onsets: Onsets, replays: list[Replay]) -> list[result.Measure]:
     spans = np.array([(bar.start, bar.end) for bar in bars], float)
     last_before = onsets.starts[np.maximum(np.searchsorted(onsets.starts, spans[:, 1] - 0.01) - 1, 0)]
-    anchors = np.array([onsets.starts[bar.struck[0]] if len(bar.struck) else before for bar, before in zip(bars, last_before, strict=True)])
+    anchors = np.array(
+        [
+            onsets.starts[bar.struck[0]] if len(bar.struck) else before
+            for bar, before in zip(bars, last_before, strict=True)
+        ]
+    )
     xs = np.array([np.linspace(bar.left.x, bar.right.x, 3) for bar in bars])
-    top, bottom = (line.system.staves[staff].curve.point(line.system.staff_x(staff, xs), step) for staff, step in ((0, OUTLINE_STEPS), (-1, -OUTLINE_STEPS)))
+    top, bottom = (
+        line.system.staves[staff].curve.point(line.system.staff_x(staff, xs), step)
+        for staff, step in ((0, OUTLINE_STEPS), (-1, -OUTLINE_STEPS))
+    )
     outlines = np.concatenate([top, bottom[:, ::-1]], axis=1).round(1).tolist()
     measures = []
     for bar, outline, passes in zip(bars, outlines, _spans(anchors, spans, onsets, replays), strict=True):
         start, end = (None, None) if bar.start is None else passes[0]
-        measures.append(result.Measure(bar.number, 1 if bar.count == 0 else bar.count, outline, start, end, [] if start is None else passes))
+        measures.append(
+            result.Measure(
+                bar.number, 1 if bar.count == 0 else bar.count, outline, start, end, [] if start is None else passes
+            )
+        )
     return measures
 
 
-def _notes(line: Line, bars: list[Bar], voicing: Voicing, points: np.ndarray, names: list[str], onsets: Onsets, replays: list[Replay]) -> list[result.Note]:
+def _notes(
+    line: Line,
+    bars: list[Bar],
+    voicing: Voicing,
+    points: np.ndarray,
+    names: list[str],
+    onsets: Onsets,
+    replays: list[Replay],
+) -> list[result.Note]:
     chosen = np.flatnonzero(voicing.notes != NO_NOTE)
     heads, notes, reached = line.heads[chosen], onsets.notes[voicing.notes[chosen]], voicing.reached[chosen]
     spans = np.c_[reached, np.maximum(notes["end"], reached)]
@@ -109,11 +135,43 @@ def _notes(line: Line, bars: list[Bar], voicing: Voicing, points: np.ndarray, na
     in_bar = np.searchsorted([bar.left.x for bar in bars[1:]], line.columns_x[heads["column"]]).tolist()
     small = heads["small"] > 0.5
     places = (points[chosen] * np.where(small[:, None], (1, 1, SMALL_HEAD_SPACES), 1)).round(1).tolist()
-    traits = zip(*(part.tolist() for part in (chosen, heads["staff"], heads["clef"], notes["pitch"], heads["value"], heads["dotted"], small, voicing.tied[chosen])), strict=True)
-    return [
-        result.Note(
-            f"p{line.page}s{line.number}n{index}", x, y, size, staff, bars[bar].number, CLEF_NAMES[clef], pitch, names[head],
-            VALUE_NAMES[value], dotted, grace, tied, sounds[0][0], sounds, midi,
+    traits = zip(
+        *(
+            part.tolist()
+            for part in (
+                chosen,
+                heads["staff"],
+                heads["clef"],
+                notes["pitch"],
+                heads["value"],
+                heads["dotted"],
+                small,
+                voicing.tied[chosen],
+            )
+        ),
+        strict=True,
+    )
+    found = []
+    for index, (head, staff, clef, pitch, value, dotted, grace, tied) in enumerate(traits):
+        x, y, size = places[index]
+        found.append(
+            result.Note(
+                id=f"p{line.page}s{line.number}n{index}",
+                x=x,
+                y=y,
+                size=size,
+                staff=staff,
+                measure=bars[in_bar[index]].number,
+                clef=CLEF_NAMES[clef],
+                pitch=pitch,
+                name=names[head],
+                value=VALUE_NAMES[value],
+                dotted=dotted,
+                grace=grace,
+                tied=tied,
+                onset=plays[index][0][0],
+                plays=plays[index],
+                midi=behind[index],
+            )
         )
-        for index, ((head, staff, clef, pitch, value, dotted, grace, tied), (x, y, size), bar, sounds, midi) in enumerate(zip(traits, places, in_bar, plays, behind, strict=True))
-    ]  # fmt: skip
+    return found

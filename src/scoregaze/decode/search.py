@@ -55,7 +55,10 @@ class Search:
             onsets = Onsets.of(self.piece, np.isin(self.piece.notes["part"], parts))
             allowed = None
             if self.hints.bars:
-                first, last = bar_times(self.piece, self.hints.bars[0]).min(), bar_times(self.piece, self.hints.bars[1] + 1).max()
+                first, last = (
+                    bar_times(self.piece, self.hints.bars[0]).min(),
+                    bar_times(self.piece, self.hints.bars[1] + 1).max(),
+                )
                 allowed = (onsets.starts >= first - ON_GRID_QUARTERS) & (onsets.starts < last - ON_GRID_QUARTERS)
             self._states[parts] = States(onsets, allowed)
         return self._states[parts]
@@ -66,12 +69,23 @@ class Search:
         plain = Guess(self.parts, self.hints.transpose or 0)
         found = self._refine(lines, seen, plain)
         total = found.verdict.total
-        if total.head_share > GOOD_HEAD_SHARE and total.note_share > GOOD_NOTE_SHARE and not _is_contrived(found.verdict):
+        if (
+            total.head_share > GOOD_HEAD_SHARE
+            and total.note_share > GOOD_NOTE_SHARE
+            and not _is_contrived(found.verdict)
+        ):
             return found
         settled = {line: line.heads for line in lines}
-        scored = [(self._try(sample, seen, guess) - self._try(sample, seen, plain), guess) for guess, sample in self._guesses(lines, seen, plain)]
+        scored = [
+            (self._try(sample, seen, guess) - self._try(sample, seen, plain), guess)
+            for guess, sample in self._guesses(lines, seen, plain)
+        ]
         for gain, guess in sorted(scored, key=lambda pair: -pair[0])[:2]:
-            if gain > 0 and (other := self._refine(lines, seen, guess)).verdict.total.score + 5 * _is_contrived(found.verdict) > found.verdict.total.score:
+            if (
+                gain > 0
+                and (other := self._refine(lines, seen, guess)).verdict.total.score + 5 * _is_contrived(found.verdict)
+                > found.verdict.total.score
+            ):
                 found, settled = other, {line: line.heads for line in lines}
         for line in lines:
             line.heads = settled[line]
@@ -104,7 +118,9 @@ class Search:
             if not any(changed) and parts == before:
                 break
         verdict = judge(best.placements, states.onsets, set(chain.pins))
-        return Located(states.onsets, verdict, [rival for run in runs(verdict.placements) for rival in chain.rivals(best, run[-1])])
+        return Located(
+            states.onsets, verdict, [rival for run in runs(verdict.placements) for rival in chain.rivals(best, run[-1])]
+        )
 
     def _printed_parts(self, reading: Reading, onsets: Onsets) -> tuple[int, ...]:
         """The parts that the print shows. One that only doubles another is kept."""
@@ -119,7 +135,10 @@ class Search:
             covered[placed.start : placed.end] = True
         counted = covered[onsets.of_note] & ~onsets.ornamental
         notes = onsets.notes[counted]
-        in_print, in_all = (np.bincount(notes["part"], weights, parts.max() + 1)[parts] for weights in (shown[notes["pitch"], onsets.of_note[counted]], None))
+        in_print, in_all = (
+            np.bincount(notes["part"], weights, parts.max() + 1)[parts]
+            for weights in (shown[notes["pitch"], onsets.of_note[counted]], None)
+        )
         shares = (in_print + 2) / (in_all + 2)
         return tuple(parts[shares >= min(UNPRINTED_SHARE, shares.max())].tolist())
 
@@ -128,7 +147,14 @@ class Search:
         sizes = np.bincount(self.piece.notes["part"])
         largest = sorted(sorted(self.parts, key=lambda part: -sizes[part])[:MAX_TRIAL_PARTS])
         part_sets = list(dict.fromkeys([self.parts, *((part,) for part in largest), *itertools.pairwise(largest)]))
-        played = _unit(np.array([np.bincount(self.piece.notes["pitch"][np.isin(self.piece.notes["part"], parts)], minlength=PITCHES) for parts in part_sets]))
+        played = _unit(
+            np.array(
+                [
+                    np.bincount(self.piece.notes["pitch"][np.isin(self.piece.notes["part"], parts)], minlength=PITCHES)
+                    for parts in part_sets
+                ]
+            )
+        )
         shifts = SHIFTS if self.hints.transpose is None else np.array([self.hints.transpose])
         likeness: dict[Guess, tuple[float, list[Line]]] = {}
         for _, on_page in itertools.groupby(lines, lambda line: line.page):
@@ -139,15 +165,23 @@ class Search:
                 printed = np.bincount(readings(heads)[1][:, 0], heads["belief"] * ~heads["silent"], PITCHES)
                 moved = _unit(printed[(np.arange(PITCHES) - shifts[:, None]) % PITCHES])
                 # One player's part in an ensemble's file, or one part's file for a score: never a choice of both.
-                scores = (played if view.staves is None else played[:1]) @ moved.T - SHIFT_DOUBT * (shifts != plain.transposition)
+                scores = (played if view.staves is None else played[:1]) @ moved.T - SHIFT_DOUBT * (
+                    shifts != plain.transposition
+                )
                 for parts, row in zip(part_sets, scores, strict=False):
                     for rank, shift in enumerate(np.argsort(-row)[:4]):
                         guess = replace(view, parts=parts, transposition=int(shifts[shift]))
                         # The whole file against the whole print is always worth a few tries.
-                        merit = row[shift] - 0.02 * rank + (parts == self.parts and view.staves is None and view.clef is None)
+                        merit = (
+                            row[shift]
+                            - 0.02 * rank
+                            + (parts == self.parts and view.staves is None and view.clef is None)
+                        )
                         likeness[guess] = max(likeness.get(guess, (-1, page)), (merit, page), key=lambda pair: pair[0])
         likeness.pop(plain, None)
-        return [(guess, likeness[guess][1]) for guess in sorted(likeness, key=lambda guess: -likeness[guess][0])[:TRIALS]]
+        return [
+            (guess, likeness[guess][1]) for guess in sorted(likeness, key=lambda guess: -likeness[guess][0])[:TRIALS]
+        ]
 
 
 def _unit(histograms: np.ndarray) -> np.ndarray:
@@ -155,14 +189,16 @@ def _unit(histograms: np.ndarray) -> np.ndarray:
 
 
 def _views(lines: list[Line], seen: dict[Line, np.ndarray], plain: Guess) -> list[Guess]:
-    """The ways to take the print: whole, one staff, a keyboard's two, or under another clef where none is to be seen."""
+    """Ways to take the print: whole, one staff, a keyboard's two, or under another clef where none is seen."""
     count = max(len(line.system.staves) for line in lines)
     views = [plain]
     if count > 1:
         views += [replace(plain, staves=(staff,)) for staff in range(count)]
     if count > 2:
         views += [replace(plain, staves=(staff - count, staff - count + 1)) for staff in range(count - 1)]
-    if sum(np.sum(~seen[line]["clef_was_seen"]) for line in lines) > sum(np.sum(seen[line]["clef_was_seen"]) for line in lines):
+    if sum(np.sum(~seen[line]["clef_was_seen"]) for line in lines) > sum(
+        np.sum(seen[line]["clef_was_seen"]) for line in lines
+    ):
         views += [replace(plain, clef=clef) for clef in (BASS, ALTO)]
     return views
 
@@ -172,14 +208,18 @@ def _assume(lines: list[Line], seen: dict[Line, np.ndarray], guess: Guess) -> No
         heads = line.heads = seen[line].copy()
         heads["transposition"] = guess.transposition
         if guess.staves is not None:
-            heads["silent"] = ~np.isin(heads["staff"], guess.staves) & ~np.isin(heads["staff"] - len(line.system.staves), guess.staves)
+            heads["silent"] = ~np.isin(heads["staff"], guess.staves) & ~np.isin(
+                heads["staff"] - len(line.system.staves), guess.staves
+            )
         if guess.clef is not None:
             heads["clef"][~heads["clef_was_seen"]] = heads["seen_clef"][~heads["clef_was_seen"]] = guess.clef
 
 
 def _is_contrived(verdict: Verdict) -> bool:
     """Whether most heads fit only an octave from where they were seen, so that the whole file is likelier to be."""
-    return bool(verdict.tallies) and np.mean(np.concatenate([line.heads["octave"] for line in verdict.tallies]) != 0) > 0.7
+    return (
+        bool(verdict.tallies) and np.mean(np.concatenate([line.heads["octave"] for line in verdict.tallies]) != 0) > 0.7
+    )
 
 
 def _share_staff_roles(lines: list[Line], reading: Reading) -> None:

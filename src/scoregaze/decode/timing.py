@@ -1,4 +1,4 @@
-"""Gives every barline its time: from the file's bar grid where the print bears that out, and else from the notes around it."""
+"""Times every barline: by the file's bar grid where the print bears that out, and else by the notes around it."""
 
 import itertools
 from dataclasses import replace
@@ -58,17 +58,26 @@ def is_pickup(bar: Bar, stretch: Stretch, full_length: float) -> bool:
     if not len(bar.struck) or bar.end is None:
         return False
     missing = 1 - (bar.end - stretch.onsets.starts[bar.struck[0]]) / max(full_length, 1e-6)
-    return bool(missing > LEAST_PICKUP_SHARE and bar.lead_spaces() < (PLAIN_REST_SPACES if missing >= PICKUP_SHARE - 0.01 else 0))
+    return bool(
+        missing > LEAST_PICKUP_SHARE
+        and bar.lead_spaces() < (PLAIN_REST_SPACES if missing >= PICKUP_SHARE - 0.01 else 0)
+    )
 
 
 def _grid_is_true(stretches: list[Stretch]) -> bool:
     """Whether the file's barlines fall where the printed ones do, and nowhere else."""
-    shared = printed = in_file = 0
+    shared = printed = in_file = np.int64(0)
     for stretch in stretches:
         bars = np.concatenate([np.full(len(bar.struck), index) for index, bar in enumerate(stretch.bars)])
-        grid = grid_bar(stretch.onsets.piece, stretch.onsets.starts[np.concatenate([bar.struck for bar in stretch.bars])])
+        grid = grid_bar(
+            stretch.onsets.piece, stretch.onsets.starts[np.concatenate([bar.struck for bar in stretch.bars])]
+        )
         print_steps, grid_steps = np.diff(bars) > 0, np.diff(grid) > 0
-        shared, printed, in_file = shared + np.sum(print_steps & grid_steps), printed + print_steps.sum(), in_file + grid_steps.sum()
+        shared, printed, in_file = (
+            shared + np.sum(print_steps & grid_steps),
+            printed + print_steps.sum(),
+            in_file + grid_steps.sum(),
+        )
     return bool(shared >= max(GRID_AGREEMENT * max(printed, in_file), 1))
 
 
@@ -78,7 +87,13 @@ def _mend_barlines(stretch: Stretch) -> None:
     mended: list[Bar] = []
     for bar in stretch.bars:
         grid = grid_bar(piece, starts[bar.struck])
-        if mended and len(grid) and mended[-1].right is bar.left and bar.left.belief < UNDOUBTED_BARLINE and not bar.left.double:
+        if (
+            mended
+            and len(grid)
+            and mended[-1].right is bar.left
+            and bar.left.belief < UNDOUBTED_BARLINE
+            and not bar.left.double
+        ):
             before = mended[-1]
             if len(before.struck) and grid_bar(piece, starts[before.struck[-1]]) == grid[0]:
                 bar = replace(bar, left=before.left, onsets=np.r_[mended.pop().onsets, bar.onsets])
@@ -120,9 +135,17 @@ def _times_on_grid(stretch: Stretch, earliest: np.ndarray, latest: np.ndarray) -
         if len(lines) < len(group):
             times[first : first + len(lines)] = lines
             continue
-        # Bars of rest take the lines in turn, from the side on which there is music. A multi-bar rest takes those left over.
+        # Bars of rest take the lines in turn, from the side with music. A multi-bar rest takes those left over.
         rests = [index + 1 for index in group[:-1] if bars[index].is_multi_rest]
-        from_left = rests[0] - first if rests else len(group) if last == len(bars) else 0 if first == 0 or len(group) == 1 else 1
+        from_left = (
+            rests[0] - first
+            if rests
+            else len(group)
+            if last == len(bars)
+            else 0
+            if first == 0 or len(group) == 1
+            else 1
+        )
         if rests and np.isinf(latest[first]):
             lines = lines[: max(np.searchsorted(lines, piece.end - ON_GRID_QUARTERS) + 1, len(group))]
         times[group] = np.r_[lines[:from_left], lines[len(lines) - len(group) + from_left :]]
@@ -138,7 +161,9 @@ def _off_grid_time(stretch: Stretch, times: np.ndarray, index: int, latest: floa
     share = (latest - opens) / (closes - opens)
     nearest = opens if share < 0.5 else closes
     barline = stretch.bars[index - 1].right if index else stretch.bars[0].left
-    is_near = min(share, 1 - share) < 1 - NEARLY_FULL_SHARE or (0 < index < len(stretch.bars) and barline is stretch.bars[index].left)
+    is_near = min(share, 1 - share) < 1 - NEARLY_FULL_SHARE or (
+        0 < index < len(stretch.bars) and barline is stretch.bars[index].left
+    )
     return float(nearest if is_near and not barline.double and nearest not in times else latest)
 
 
@@ -164,14 +189,20 @@ def _times_from_notes(stretch: Stretch, earliest: np.ndarray, latest: np.ndarray
     times += paces[0] * np.minimum(places - anchors[0], 0) + paces[-1] * np.maximum(places - anchors[-1], 0)
     # Where both neighbours keep strict time, a rest too narrow to notice must not delay the barline between them.
     middles = (times[:-2] + times[2:]) / 2
-    strict = (np.abs((times[2:] - times[:-2]) / 2 / np.interp(places[1:-1], anchors[1:], paces) - 1) < 0.004) & (middles > earliest[1:-1])
+    strict = (np.abs((times[2:] - times[:-2]) / 2 / np.interp(places[1:-1], anchors[1:], paces) - 1) < 0.004) & (
+        middles > earliest[1:-1]
+    )
     times[1:-1] = np.where(strict, middles, times[1:-1])
-    times = np.where((times <= earliest + ON_GRID_QUARTERS) | ((places == len(bars)) & (latest - times < 0.12 * paces[-1])), latest, times)
+    times = np.where(
+        (times <= earliest + ON_GRID_QUARTERS) | ((places == len(bars)) & (latest - times < 0.12 * paces[-1])),
+        latest,
+        times,
+    )
     return np.maximum.accumulate(np.clip(times, 0, latest))
 
 
 def _count_in_print(bars: list[Bar], lengths: np.ndarray) -> None:
-    """A bar counts for one if it is about as long as a neighbour. Otherwise a barline may have been missed, or imagined."""
+    """A bar counts for one if it is about as long as a neighbour. Otherwise a barline was missed, or imagined."""
     shares = lengths / np.maximum(_local_medians(lengths), 1e-6)
     for index, bar in enumerate(bars):
         near = np.r_[lengths[max(index - 1, 0) : index], lengths[index + 1 : index + 2]]
@@ -180,5 +211,9 @@ def _count_in_print(bars: list[Bar], lengths: np.ndarray) -> None:
             bars[index - 1].count, bar.count = bars[index - 1].count if index == 1 else 1, 0
         elif bar.is_multi_rest:
             bar.count = round(shares[index]) if abs(shares[index] - round(shares[index])) < 0.02 else None
-        elif 0 < index < len(bars) - 1 and not 0.62 < shares[index] < 1.6 and np.all(np.abs(near / max(lengths[index], 1e-6) - 1) > 0.1):
+        elif (
+            0 < index < len(bars) - 1
+            and not 0.62 < shares[index] < 1.6
+            and np.all(np.abs(near / max(lengths[index], 1e-6) - 1) > 0.1)
+        ):
             bar.count = None

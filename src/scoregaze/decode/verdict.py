@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoregaze.decode.lattice import INSERTED, Placement
 from scoregaze.decode.latent import current_fits, telling
+from scoregaze.decode.lattice import INSERTED, Placement
 from scoregaze.decode.lines import Line, Phrase
 from scoregaze.piece.onsets import Onsets
 
@@ -49,7 +49,9 @@ def tally(phrase: Phrase, placement: Placement, onsets: Onsets) -> Tally:
     found = np.where(found > 0.5, 1, found)
     counted = telling(heads)
     notes = float(onsets.weights[placement.start : placement.end].sum())
-    return Tally(float(counted.sum()), float(found[counted].sum()), notes, min(float(found.sum()), notes), placement.score)
+    return Tally(
+        float(counted.sum()), float(found[counted].sum()), notes, min(float(found.sum()), notes), placement.score
+    )
 
 
 def runs(placements: dict[Phrase, Placement]) -> list[list[Phrase]]:
@@ -59,7 +61,12 @@ def runs(placements: dict[Phrase, Placement]) -> list[list[Phrase]]:
         if found:
             before = found[-1][-1]
             ahead = placement.start - placements[before].end
-            may_leap = before.line is phrase.line or before.barlines[-1].repeat_end or before.line.cut_right or phrase.line.cut_left
+            may_leap = (
+                before.line is phrase.line
+                or before.barlines[-1].repeat_end
+                or before.line.cut_right
+                or phrase.line.cut_left
+            )
             if 0 <= ahead <= RUN_SLACK_ONSETS or (ahead > 0 and may_leap):
                 found[-1].append(phrase)
                 continue
@@ -85,7 +92,9 @@ def judge(placements: dict[Phrase, Placement], onsets: Onsets, pinned: set[Line]
         for phrase in run:
             by_line[phrase.line] = by_line.get(phrase.line, Tally()) + tally(phrase, placements[phrase], onsets)
         for end in (0, -1):
-            while by_line and by_line[line := list(by_line)[end]].agreement < LEAST_END_AGREEMENT and line not in pinned:
+            while (
+                by_line and by_line[line := list(by_line)[end]].agreement < LEAST_END_AGREEMENT and line not in pinned
+            ):
                 del by_line[line]
         total = sum(by_line.values(), Tally())
         if _is_believed(total, onsets) or (pinned & set(by_line) and total.score > 0):
@@ -99,7 +108,11 @@ def judge(placements: dict[Phrase, Placement], onsets: Onsets, pinned: set[Line]
 def _is_believed(run: Tally, onsets: Onsets) -> bool:
     """Chance finds short or loose likenesses in any long file, but neither a long nor a close one."""
     least_score = WHOLE_FILE_SCORE if run.notes_found > 0.8 * onsets.weights.sum() else LEAST_RUN_SCORE
-    least_agreement = np.interp(run.score, (LEAST_RUN_SCORE, 2 * LEAST_RUN_SCORE, LONG_RUN_SCORE), (0.9, LEAST_RUN_AGREEMENT + 0.1, LONG_RUN_AGREEMENT + 0.1))
+    least_agreement = np.interp(
+        run.score,
+        (LEAST_RUN_SCORE, 2 * LEAST_RUN_SCORE, LONG_RUN_SCORE),
+        (0.9, LEAST_RUN_AGREEMENT + 0.1, LONG_RUN_AGREEMENT + 0.1),
+    )
     return bool(run.score >= least_score and run.agreement >= least_agreement)
 
 
@@ -109,7 +122,11 @@ def confidence(verdict: Verdict) -> dict[Line, float]:
     for run in runs(verdict.placements):
         lines = list(dict.fromkeys(phrase.line for phrase in run))
         for index, line in enumerate(lines):
-            neighbours = [verdict.tallies[other].agreement for other in lines[max(index - 1, 0) : index + 2] if other is not line]
-            logit = 12 * (verdict.tallies[line].agreement - 0.62) + 2 * sum(min(share, 0.85) - 0.4 for share in neighbours)
+            neighbours = [
+                verdict.tallies[other].agreement for other in lines[max(index - 1, 0) : index + 2] if other is not line
+            ]
+            logit = 12 * (verdict.tallies[line].agreement - 0.62) + 2 * sum(
+                min(share, 0.85) - 0.4 for share in neighbours
+            )
             found[line] = float(1 / (1 + np.exp(-logit)) * (1 - np.exp(-verdict.run_scores[line] / 8)))
     return found

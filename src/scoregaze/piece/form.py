@@ -23,7 +23,9 @@ def first_full_bar(piece: Piece) -> int:
     bar = int(grid_bar(piece, start))
     opens, closes, next_closes = piece.bar_starts[bar : bar + 3]
     # The pickup may be padded with rests, or be given a short bar of its own.
-    return bar + int(closes - start <= (1 - PICKUP_SHARE) * (closes - opens) + 1e-6 or closes - opens < 0.9 * (next_closes - closes))
+    return bar + int(
+        closes - start <= (1 - PICKUP_SHARE) * (closes - opens) + 1e-6 or closes - opens < 0.9 * (next_closes - closes)
+    )
 
 
 def repetitions(piece: Piece) -> list[tuple[int, int]]:
@@ -36,7 +38,10 @@ def repetitions(piece: Piece) -> list[tuple[int, int]]:
         alike = (prints[length:] == prints[:-length]) & (prints[length:] > 0)
         body = max(length - max(int(LONGEST_ENDING_SHARE * length), 1), LEAST_REPEAT_BARS - 1)
         counts = np.convolve(alike, np.ones(body, int), "valid")
-        found += [(first + length, first + 2 * length) for first in np.flatnonzero((counts >= LIKE_BARS_SHARE * body) & alike[: len(counts)]).tolist()]
+        found += [
+            (first + length, first + 2 * length)
+            for first in np.flatnonzero((counts >= LIKE_BARS_SHARE * body) & alike[: len(counts)]).tolist()
+        ]
     chosen: list[tuple[int, int]] = []
     for first, stop in sorted(found, key=lambda span: (2 * span[0] - span[1], -span[1])):
         if not chosen or 2 * first - stop >= chosen[-1][1]:

@@ -12,7 +12,9 @@ FORGIVEN_BYTES = 16  # a file may lack this much of its end, as when its end-of-
 DRUM_CHANNEL = 9
 DEFAULT_TEMPO_US = 500_000
 
-NOTE = np.dtype([("tick", "i8"), ("end_tick", "i8"), ("pitch", "i2"), ("velocity", "i2"), ("track", "i4"), ("channel", "i2")])
+NOTE = np.dtype(
+    [("tick", "i8"), ("end_tick", "i8"), ("pitch", "i2"), ("velocity", "i2"), ("track", "i4"), ("channel", "i2")]
+)
 NOTE_OFF, NOTE_ON, PROGRAM, PRESSURE, SYSEX, ESCAPE, META = 0x80, 0x90, 0xC0, 0xD0, 0xF0, 0xF7, 0xFF
 TRACK_NAME, END_OF_TRACK, TEMPO, METER = 0x03, 0x2F, 0x51, 0x58
 SYSTEM_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
@@ -51,13 +53,17 @@ def read_midi(data: bytes) -> MidiFile:
     layout, track_count, division = struct.unpack_from(">HHH", data, start + 8)
     in_frames = division >= 0x8000
     frames_per_sec = 256 - (division >> 8)
-    ticks_per_quarter = (29.97 if frames_per_sec == 29 else frames_per_sec) * (division & 0xFF) / 2 if in_frames else division
+    ticks_per_quarter = (
+        (29.97 if frames_per_sec == 29 else frames_per_sec) * (division & 0xFF) / 2 if in_frames else division
+    )
     if not ticks_per_quarter:
         raise MidiError("the MIDI file is damaged: it has no time division")
     events, position = _Events(), start + 14
     while (position := data.find(b"MTrk", position)) >= 0:
         # The tracks of type 2 are played one after the other.
-        position = _read_track(data, position, events.last_tick if layout == 2 else 0, events, len(events.track_names) + 1 >= track_count)
+        position = _read_track(
+            data, position, events.last_tick if layout == 2 else 0, events, len(events.track_names) + 1 >= track_count
+        )
     if not events.track_names:
         raise MidiError("the MIDI file is cut off")
     if events.last_tick > MAX_TICK:
@@ -65,7 +71,8 @@ def read_midi(data: bytes) -> MidiFile:
     notes = np.array(list(map(tuple, events.notes)), NOTE)
     notes = notes[np.argsort(notes["tick"], kind="stable")]
     _close_open_notes(notes, max(round(ticks_per_quarter), 1))
-    tempos, meters = ([] if in_frames else sorted(changes, key=lambda change: change[0]) for changes in (events.tempos, events.meters))
+    tempos = [] if in_frames else sorted(events.tempos, key=lambda change: change[0])
+    meters = [] if in_frames else sorted(events.meters, key=lambda change: change[0])
     return MidiFile(ticks_per_quarter, notes, tempos, meters, events.track_names, in_frames)
 
 

@@ -34,7 +34,9 @@ class Onsets:
         notes = piece.notes if chosen is None else piece.notes[chosen]
         firsts: list[int] = []
         limit_sec = limit = -1.0
-        for index, (start, start_sec) in enumerate(zip(notes["start"].tolist(), notes["start_sec"].tolist(), strict=True)):
+        for index, (start, start_sec) in enumerate(
+            zip(notes["start"].tolist(), notes["start_sec"].tolist(), strict=True)
+        ):
             if start_sec > limit_sec or start > limit:
                 firsts.append(index)
                 limit_sec, limit = start_sec + TOGETHER_SEC, start + TOGETHER_QUARTERS
@@ -95,7 +97,9 @@ class Onsets:
     @cached_property
     def rolled(self) -> np.ndarray:
         """Onsets that follow the one before so closely that both may be one printed chord."""
-        return (np.diff(self.starts_sec, prepend=-np.inf) < ROLLED_SEC) & (np.diff(self.starts, prepend=-np.inf) < ROLLED_QUARTERS)
+        return (np.diff(self.starts_sec, prepend=-np.inf) < ROLLED_SEC) & (
+            np.diff(self.starts, prepend=-np.inf) < ROLLED_QUARTERS
+        )
 
     @cached_property
     def presence(self) -> np.ndarray:

@@ -12,7 +12,19 @@ from scoregaze.piece.midi import DEFAULT_TEMPO_US, DRUM_CHANNEL, MAX_BYTES, Midi
 
 MAX_BARS = 200_000
 # A part is one channel of one track.
-NOTE = np.dtype([("start", "f8"), ("end", "f8"), ("start_sec", "f8"), ("end_sec", "f8"), ("pitch", "i8"), ("tick", "i8"), ("track", "i4"), ("part", "i4")], align=True)
+NOTE = np.dtype(
+    [
+        ("start", "f8"),
+        ("end", "f8"),
+        ("start_sec", "f8"),
+        ("end_sec", "f8"),
+        ("pitch", "i8"),
+        ("tick", "i8"),
+        ("track", "i4"),
+        ("part", "i4"),
+    ],
+    align=True,
+)
 
 
 @dataclass(frozen=True)
@@ -50,7 +62,10 @@ def piece_of(midi: MidiFile, name: str) -> Piece:
     if not len(pitched):
         raise MidiError("the MIDI file has only drums" if len(midi.notes) else "the MIDI file has no notes")
     notes = np.zeros(len(pitched), NOTE)
-    notes["start"], notes["end"] = pitched["tick"] / midi.ticks_per_quarter, pitched["end_tick"] / midi.ticks_per_quarter
+    notes["start"], notes["end"] = (
+        pitched["tick"] / midi.ticks_per_quarter,
+        pitched["end_tick"] / midi.ticks_per_quarter,
+    )
     for shared in ("pitch", "tick", "track"):
         notes[shared] = pitched[shared]
     notes["part"] = np.unique(pitched["track"] * 16 + pitched["channel"], return_inverse=True)[1]
@@ -68,7 +83,9 @@ def _tempo_map(midi: MidiFile, end: float) -> np.ndarray:
 
 
 def _bar_starts(midi: MidiFile, end: float) -> np.ndarray:
-    lengths = {0: 4.0} | {tick: 4 * beats / value for tick, beats, value in midi.meters if tick < end * midi.ticks_per_quarter}
+    lengths = {0: 4.0} | {
+        tick: 4 * beats / value for tick, beats, value in midi.meters if tick < end * midi.ticks_per_quarter
+    }
     starts = [tick / midi.ticks_per_quarter for tick in lengths]
     stops = [*starts[1:], end + 8 * list(lengths.values())[-1]]
     stretches = list(zip(starts, stops, lengths.values(), strict=True))

@@ -43,7 +43,9 @@ class Curve:
         near, far = sideways[np.arange(len(points)), before], sideways[np.arange(len(points)), before + 1]
         x_spaces = NODE_SPACES * (before + near / np.maximum(near - far, 0.1))
         down = self._at(self.down, x_spaces)
-        return x_spaces, -2 * np.sum((points - self._at(self.middle, x_spaces)) * down, axis=1) / np.sum(down**2, axis=1)
+        return x_spaces, -2 * np.sum((points - self._at(self.middle, x_spaces)) * down, axis=1) / np.sum(
+            down**2, axis=1
+        )
 
     def turned_over(self) -> "Curve":
         return Curve(self.middle[::-1], -self.down[::-1])

@@ -49,7 +49,7 @@ class Staff:
         wanted[list(kinds)] = True
         return self.marks[wanted[self.marks["kind"]] & (self.marks["belief"] >= belief)]
 
-    def line(self, step: float, points: int = 24) -> np.ndarray:
+    def line(self, step: float | np.ndarray, points: int = 24) -> np.ndarray:
         return self.curve.point(np.linspace(self.left, self.right, points), step)
 
 
@@ -69,7 +69,9 @@ def read_staves(curve: Curve, grey: np.ndarray, to_grey: np.ndarray, size: tuple
     for first, last in _stretches(present, marks):
         mine = marks[(marks["x"] > first / 2 - 1) & (marks["x"] < last / 2 + 1)]
         inverted = float(answers[INVERTED_CHANNEL, TOP_STEP, first:last].mean())
-        staves.append(Staff(curve, first / 2, last / 2, mine, inverted, bool(to_edge[first] < 1.5), bool(to_edge[last - 1] < 1.5)))
+        staves.append(
+            Staff(curve, first / 2, last / 2, mine, inverted, bool(to_edge[first] < 1.5), bool(to_edge[last - 1] < 1.5))
+        )
     return staves
 
 
@@ -83,7 +85,11 @@ def _stretches(present: np.ndarray, marks: np.ndarray) -> list[tuple[int, int]]:
         if stretches and not (first - stretches[-1][1] >= 2 * GAP_SPACES and np.any(np.abs(starts - first / 2) < 2)):
             first = stretches.pop()[0]
         stretches.append((first, last))
-    return [(first, last) for first, last in stretches if present[first:last].sum() >= max(2 * LEAST_STAFF_SPACES, (last - first) / 2)]
+    return [
+        (first, last)
+        for first, last in stretches
+        if present[first:last].sum() >= max(2 * LEAST_STAFF_SPACES, (last - first) / 2)
+    ]
 
 
 def _peaks(answers: np.ndarray) -> np.ndarray:
@@ -96,7 +102,9 @@ def _peaks(answers: np.ndarray) -> np.ndarray:
     patches = sigmoid(answers[kinds[:, None, None], near_rows.clip(0, STRIP_ROWS - 1), near_columns.clip(0, width - 1)])
     patches *= (near_rows >= 0) & (near_rows < STRIP_ROWS) & (near_columns >= 0) & (near_columns < width)
     by_row = patches.sum(axis=2)
-    is_peak = (patches.reshape(-1, 9).argmax(axis=1) == 4) & ((kinds == Kind.HEAD) | (by_row.sum(axis=1) > LEAST_SIGN_BELIEF))
+    is_peak = (patches.reshape(-1, 9).argmax(axis=1) == 4) & (
+        (kinds == Kind.HEAD) | (by_row.sum(axis=1) > LEAST_SIGN_BELIEF)
+    )
     kinds, rows, columns, patches, by_row = (array[is_peak] for array in (kinds, rows, columns, patches, by_row))
     marks = np.zeros(len(kinds), MARK)
     marks["kind"], marks["step"] = kinds, TOP_STEP - rows
@@ -106,5 +114,7 @@ def _peaks(answers: np.ndarray) -> np.ndarray:
     odds = np.exp(answers[:, rows, columns].T.clip(-20, 20))
     for name, channels in TRAIT_CHANNELS.items():
         total = 1 + odds[:, channels].sum(axis=1, keepdims=True)
-        marks[name] = (odds[:, channels] / total)[:, 0] if TRAITS[name] == 2 else np.c_[1 / total, odds[:, channels] / total]
+        marks[name] = (
+            (odds[:, channels] / total)[:, 0] if TRAITS[name] == 2 else np.c_[1 / total, odds[:, channels] / total]
+        )
     return marks[np.argsort(marks["x"], kind="stable")]

@@ -1,12 +1,16 @@
 """Runs the two networks. Each call uses one core, and `workers` spreads calls over the others."""
 
+import contextlib
 import functools
 import os
+import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+import threadpoolctl
 
 if TYPE_CHECKING:
     import onnxruntime
@@ -40,6 +44,33 @@ def workers() -> ThreadPoolExecutor:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=workers.cache_clear)  # a forked child has none of the threads
+
+
+@functools.cache
+def _libraries() -> threadpoolctl.ThreadpoolController:
+    return threadpoolctl.ThreadpoolController()
+
+
+_blas_lock = threading.Lock()
+_blas_limits = contextlib.ExitStack()
+_blas_users = 0
+
+
+@contextlib.contextmanager
+def quiet_blas() -> Iterator[None]:
+    """Keeps NumPy to one thread meanwhile: its idle threads spin, and take a third of the networks' time."""
+    global _blas_users
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limits.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limits.close()
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ def paper_outline(glance: Survey, staff_points: np.ndarray, size: tuple[float, f
     centre = (hull.min(axis=0) + hull.max(axis=0)) / 2
     turns = np.linspace(0, 2 * np.pi, RAYS, endpoint=False)
     directions = np.c_[np.cos(turns), np.sin(turns)]
-    rays = (centre + directions[:, None] * np.arange(np.hypot(*printed.shape))[:, None]).astype(np.float32)
+    rays = (centre + directions[:, None] * np.arange(sum(printed.shape))[:, None]).astype(np.float32)
 
     def along(field: np.ndarray, outside: float) -> np.ndarray:
         return cv2.remap(field, rays[..., 0], rays[..., 1], cv2.INTER_LINEAR, borderValue=outside)

@@ -66,15 +66,23 @@ def _read(curves: list[Curve], pyramid: Pyramid, grey: np.ndarray, to_grey: np.n
     size = (pyramid.picture.width, pyramid.picture.height)
 
     def read_all(curves: list[Curve]) -> list[Staff]:
-        found = networks.workers().map(lambda curve: read_staves(comb.settle(curve, grey, to_grey), grey, to_grey, size), curves)
+        found = networks.workers().map(
+            lambda curve: read_staves(comb.settle(curve, grey, to_grey), grey, to_grey, size), curves
+        )
         return [staff for staves in found for staff in staves]
 
     staves = read_all(curves)
     if sum(staff.inverted * (staff.right - staff.left) for staff in staves) > 0:
         staves = read_all([curve.turned_over() for curve in curves])
-    return [staff for staff in staves if np.sum((staff.marks["belief"] > 0.6) & (staff.marks["kind"] != Kind.STAFF_START)) >= LEAST_SYMBOLS]
+    return [
+        staff
+        for staff in staves
+        if np.sum((staff.marks["belief"] > 0.6) & (staff.marks["kind"] != Kind.STAFF_START)) >= LEAST_SYMBOLS
+    ]
 
 
 def _outline(glance: Survey, systems: list[System], picture: Picture) -> np.ndarray:
-    points = [staff.line(step, 5) for system in systems for staff, step in ((system.staves[0], 6), (system.staves[-1], -6))]
+    points = [
+        staff.line(step, 5) for system in systems for staff, step in ((system.staves[0], 6), (system.staves[-1], -6))
+    ]
     return paper_outline(glance, np.concatenate(points), (picture.width, picture.height))

@@ -37,7 +37,7 @@ class Pyramid:
         self._grey, self.negative = cv2.bitwise_not(self._grey), not self.negative
 
     def at(self, scale: float, leeway: float = 1) -> tuple[np.ndarray, np.ndarray]:
-        """Pixels within a factor `leeway` of `scale`, or the finest there are, and the map (3, 3) from the picture to them."""
+        """Pixels within a factor `leeway` of `scale`, or the finest there are, and the map (3, 3) to them."""
         scale = min(scale, self.picture.finest_scale)
         if self._grey.shape[1] * leeway < scale * self.picture.width - 1:
             self._grey = self.picture.pixels(scale)
@@ -45,7 +45,11 @@ class Pyramid:
         grey = self._grey
         while (excess := grey.shape[1] / (scale * self.picture.width)) > 1.02 * leeway and min(grey.shape) > 1:
             shrink = 0.5 if excess * leeway >= 1.96 else 1 / excess  # halving is by far the fastest
-            grey = cv2.resize(grey, (max(round(grey.shape[1] * shrink), 1), max(round(grey.shape[0] * shrink), 1)), interpolation=cv2.INTER_AREA)
+            grey = cv2.resize(
+                grey,
+                (max(round(grey.shape[1] * shrink), 1), max(round(grey.shape[0] * shrink), 1)),
+                interpolation=cv2.INTER_AREA,
+            )
         across, down = grey.shape[1] / self.picture.width, grey.shape[0] / self.picture.height
         return grey, np.array([[across, 0, -0.5], [0, down, -0.5], [0, 0, 1]])
 
@@ -115,7 +119,9 @@ def close_look(pyramid: Pyramid, glance: Survey) -> Survey:
     cos, sin = np.cos(glance.angle_rad), np.sin(glance.angle_rad)
     to_pixels = np.array([[cos * scale, sin * scale, 0], [-sin * scale, cos * scale, 0], [0, 0, 1]])
     hints = transform(to_pixels @ glance.cells_to_picture, np.argwhere(glance.fields[Field.STAFF] > -1)[:, ::-1])
-    corners = transform(to_pixels, np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * (pyramid.picture.width, pyramid.picture.height))
+    corners = transform(
+        to_pixels, np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * (pyramid.picture.width, pyramid.picture.height)
+    )
     low = np.maximum(hints.min(axis=0) - MARGIN_SPACES * BEST_SPACE_PX, corners.min(axis=0))
     size = np.minimum(hints.max(axis=0) + MARGIN_SPACES * BEST_SPACE_PX, corners.max(axis=0)) - low
     to_pixels[:2, 2] = -low
@@ -123,7 +129,9 @@ def close_look(pyramid: Pyramid, glance: Survey) -> Survey:
     to_pixels[:2] *= shrink
     grey, to_grey = pyramid.at(scale * shrink, leeway=1.35)
     width, height = np.ceil(size * shrink).astype(int)
-    level = cv2.warpAffine(grey, (to_pixels @ np.linalg.inv(to_grey))[:2], (width, height), borderMode=cv2.BORDER_REPLICATE)
+    level = cv2.warpAffine(
+        grey, (to_pixels @ np.linalg.inv(to_grey))[:2], (width, height), borderMode=cv2.BORDER_REPLICATE
+    )
     return _survey(level, to_pixels)
 
 

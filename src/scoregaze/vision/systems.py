@@ -40,13 +40,17 @@ class System:
 
     @property
     def ends(self) -> tuple[float, float]:
-        ends = np.array([self.system_x(index, np.array([staff.left, staff.right])) for index, staff in enumerate(self.staves)])
+        ends = np.array(
+            [self.system_x(index, np.array([staff.left, staff.right])) for index, staff in enumerate(self.staves)]
+        )
         return float(ends[:, 0].min()), float(ends[:, 1].max())
 
     def signs(self, *kinds: Kind) -> tuple[np.ndarray, np.ndarray]:
         """The marks of these kinds on all staves, and their x in the system."""
         marks = [staff.of_kind(*kinds) for staff in self.staves]
-        return np.concatenate(marks), np.concatenate([self.system_x(index, mine["x"]) for index, mine in enumerate(marks)])
+        return np.concatenate(marks), np.concatenate(
+            [self.system_x(index, mine["x"]) for index, mine in enumerate(marks)]
+        )
 
     def barlines(self) -> list[Barline]:
         """Barlines by the vote of all staves, doubtful ones included."""
@@ -54,10 +58,14 @@ class System:
         dots = [self.signs(kind) for kind in (Kind.REPEAT_START, Kind.REPEAT_END)]
         order = np.argsort(xs)
         barlines = []
-        for group in np.split(order, np.flatnonzero(np.diff(xs[order]) > 1.3 * SAME_BARLINE_SPACES) + 1) if len(xs) else []:
+        for group in (
+            np.split(order, np.flatnonzero(np.diff(xs[order]) > 1.3 * SAME_BARLINE_SPACES) + 1) if len(xs) else []
+        ):
             beliefs = marks["belief"][group]
             x = float(beliefs @ xs[group] / beliefs.sum())
-            start, end = (bool(signs["belief"][np.abs(at - x) < 2].sum() > 0.4 * len(self.staves)) for signs, at in dots)
+            start, end = (
+                bool(signs["belief"][np.abs(at - x) < 2].sum() > 0.4 * len(self.staves)) for signs, at in dots
+            )
             double = bool(beliefs @ marks["double"][group] > 0.5 * beliefs.sum())
             barlines.append(Barline(x, min(float(beliefs.sum()) / len(self.staves), 1), double, start, end))
         return barlines
@@ -68,7 +76,11 @@ def arrange(staves: list[Staff]) -> list[list[System]]:
     leaves = [_systems(leaf) for leaf in _leaves(staves)]
     widths = [max(system.ends[1] - system.ends[0] for system in leaf) for leaf in leaves]
     cut = [np.mean([s.cut_left or s.cut_right for system in leaf for s in system.staves]) > 0.5 for leaf in leaves]
-    return [leaf for leaf, width, is_cut in zip(leaves, widths, cut, strict=True) if not is_cut or width > SLIVER_SHARE * max(widths)]
+    return [
+        leaf
+        for leaf, width, is_cut in zip(leaves, widths, cut, strict=True)
+        if not is_cut or width > SLIVER_SHARE * max(widths)
+    ]
 
 
 def _leaves(staves: list[Staff]) -> list[list[Staff]]:
@@ -87,7 +99,9 @@ def _leaves(staves: list[Staff]) -> list[list[Staff]]:
     leaves = []
     for members in {tuple(np.flatnonzero(row)) for row in linked[~doubled]}:
         longest = max(members, key=lambda index: lengths[index])
-        order = sorted(members, key=lambda index: xs[longest, index] / 20 - steps[longest, index])  # side by side, the left is first
+        order = sorted(
+            members, key=lambda index: xs[longest, index] / 20 - steps[longest, index]
+        )  # side by side, the left is first
         leaves.append((xs[lengths.argmax(), longest], [staves[index] for index in order]))
     return [leaf for _, leaf in sorted(leaves, key=lambda pair: pair[0])]
 
@@ -115,7 +129,9 @@ def _ladder(upper: Staff, lower: Staff) -> np.ndarray | None:
     # Perspective shears one staff against the other; the lines that they share say by how much.
     errors = tops["x"][:, None] - np.interp(bottoms["x"], own, above)
     plausible = errors[np.abs(errors) < WORST_SHEAR_SPACES]
-    shear = plausible[np.exp(-((plausible[:, None] - plausible) ** 2) / 0.5).sum(axis=1).argmax()] if len(plausible) else 0
+    shear = (
+        plausible[np.exp(-((plausible[:, None] - plausible) ** 2) / 0.5).sum(axis=1).argmax()] if len(plausible) else 0
+    )
     top, bottom = np.nonzero(np.abs(errors - shear) < SAME_BARLINE_SPACES)
     if _joining_logit(upper, lower, tops, bottoms, top, bottom) < 0:
         return None
@@ -126,15 +142,21 @@ def _ladder(upper: Staff, lower: Staff) -> np.ndarray | None:
     return np.stack([own, upper.curve.place(lower.curve.point(own))[0] + np.interp(own, rungs, errors[top, bottom])])
 
 
-def _joining_logit(upper: Staff, lower: Staff, tops: np.ndarray, bottoms: np.ndarray, top: np.ndarray, bottom: np.ndarray) -> float:
+def _joining_logit(
+    upper: Staff, lower: Staff, tops: np.ndarray, bottoms: np.ndarray, top: np.ndarray, bottom: np.ndarray
+) -> float:
     """The evidence that two staves are of one system. `top` and `bottom` pair their vertical lines."""
 
     def logits(beliefs: np.ndarray) -> np.ndarray:
         return np.log((beliefs + 0.02) / (1.02 - beliefs))
 
-    starts = np.r_[tops["joined_down"][tops["x"] < upper.left + 1.5], bottoms["joined_up"][bottoms["x"] < lower.left + 1.5]]
+    starts = np.r_[
+        tops["joined_down"][tops["x"] < upper.left + 1.5], bottoms["joined_up"][bottoms["x"] < lower.left + 1.5]
+    ]
     inner = (tops["x"][top] > upper.left + 1.5) & (tops["x"][top] < upper.right - 2)
-    through = np.maximum(logits((tops["joined_down"][top] + bottoms["joined_up"][bottom]) / 2), 0)  # a singer's barlines are never joined
+    through = np.maximum(
+        logits((tops["joined_down"][top] + bottoms["joined_up"][bottom]) / 2), 0
+    )  # a singer's barlines are never joined
     lone = sum(np.sum(np.delete(marks, paired)["belief"] > 0.7) for marks, paired in ((tops, top), (bottoms, bottom)))
     # Short tunes often have their barlines in line by chance, so that alone never outweighs a plain start.
     return float(logits(starts).sum() + through.sum() + min(0.9 * inner.sum(), 3.5) - 0.8 * lone - 1)

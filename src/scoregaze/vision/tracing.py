@@ -28,7 +28,8 @@ def trace_staves(survey: Survey) -> list[Curve]:
     return [
         _curve(trace, survey.cells_to_picture)
         for trace in traces
-        if LEAST_STAFF_SPACES <= len(trace) / trace[:, SPACE].mean() <= MAX_CURVE_SPACES and trace[:, BELIEF].mean() > LEAST_STAFF_BELIEF
+        if LEAST_STAFF_SPACES <= len(trace) / trace[:, SPACE].mean() <= MAX_CURVE_SPACES
+        and trace[:, BELIEF].mean() > LEAST_STAFF_BELIEF
     ]
 
 
@@ -44,12 +45,15 @@ def _pieces(fields: np.ndarray) -> list[np.ndarray]:
         return []
     belief = sigmoid(seen[Field.STAFF])
     cells = np.stack([columns, rows + drop, space, angle, angle + seen[Field.LEAN], belief], axis=1)[near]
-    ridge = np.zeros(fields.shape[1:], np.uint8)
+    ridge = np.zeros_like(fields[0], np.uint8)
     ridge[rows[near], columns[near]] = 1
-    labels = cv2.connectedComponents(ridge)[1][rows[near], columns[near]]
+    labels = np.asarray(cv2.connectedComponents(ridge)[1])[rows[near], columns[near]]
     keys, group = np.unique(labels.astype(np.int64) * ridge.shape[1] + columns[near], return_inverse=True)
     weights = cells[:, BELIEF] ** 2
-    means = np.stack([np.bincount(group, weights * values) for values in cells.T], axis=1) / np.bincount(group, weights)[:, None]
+    means = (
+        np.stack([np.bincount(group, weights * values) for values in cells.T], axis=1)
+        / np.bincount(group, weights)[:, None]
+    )
     pieces = np.split(means, np.flatnonzero(np.diff(keys // ridge.shape[1])) + 1)
     return [piece for piece in pieces if len(piece) >= max(3, LEAST_PIECE_SPACES * piece[0, SPACE])]
 
@@ -62,11 +66,20 @@ def _join(pieces: list[np.ndarray], edges: np.ndarray) -> list[np.ndarray]:
     space = tails[:, None, SPACE]
     run = heads[:, X] - tails[:, None, X]
     miss = np.abs(tails[:, None, Y] + run * np.tan((heads[:, ANGLE] + tails[:, None, ANGLE]) / 2) - heads[:, Y]) / space
-    fits = (run > 0) & (run < BRIDGE_SPACES * space) & (miss < BRIDGE_MISS_SPACES) & (np.abs(np.log(heads[:, SPACE] / space)) < 0.3)
+    fits = (
+        (run > 0)
+        & (run < BRIDGE_SPACES * space)
+        & (miss < BRIDGE_MISS_SPACES)
+        & (np.abs(np.log(heads[:, SPACE] / space)) < 0.3)
+    )
     following: dict[int, int] = {}
     for left, right in sorted(np.argwhere(fits).tolist(), key=lambda pair: run[pair[0], pair[1]]):
         columns, rows = np.rint(np.linspace(tails[left, :2], heads[right, :2], 40)).astype(int).T
-        if left not in following and right not in following.values() and edges[np.clip(rows, 0, len(edges) - 1), columns].max() < -1:
+        if (
+            left not in following
+            and right not in following.values()
+            and edges[np.clip(rows, 0, len(edges) - 1), columns].max() < -1
+        ):
             following[left] = right
     traces = []
     for first in sorted(set(range(len(pieces))) - set(following.values())):
@@ -91,7 +104,9 @@ def smooth(xs: np.ndarray, ys: np.ndarray, weights: np.ndarray, at: np.ndarray, 
 
 def _curve(trace: np.ndarray, to_picture: np.ndarray) -> Curve:
     xs, weights, typical = trace[:, X], trace[:, BELIEF] ** 2, float(np.median(trace[:, SPACE]))
-    at = np.arange(xs[0] - OVERSHOOT_SPACES * typical, xs[-1] + (OVERSHOOT_SPACES + NODE_SPACES) * typical, NODE_SPACES * typical)
+    at = np.arange(
+        xs[0] - OVERSHOOT_SPACES * typical, xs[-1] + (OVERSHOOT_SPACES + NODE_SPACES) * typical, NODE_SPACES * typical
+    )
     ys = smooth(xs, trace[:, [Y]], weights, at, SMOOTHING_SPACES * typical)[:, 0]
     space, upright = smooth(xs, trace[:, [SPACE, UPRIGHT]], weights, at, 8 * SMOOTHING_SPACES * typical).T
     space = np.clip(space, typical / 1.6, typical * 1.6)

@@ -81,7 +81,14 @@ class Ottava(IntEnum):
 
 # The remaining channels describe the symbol at a peak: a trait with n classes takes n - 1 logits,
 # each against class 0.
-HEAD_TRAITS = {"value": len(Value), "accidental": len(Accidental), "ottava": len(Ottava), "dotted": 2, "small": 2, "tied": 2}
+HEAD_TRAITS = {
+    "value": len(Value),
+    "accidental": len(Accidental),
+    "ottava": len(Ottava),
+    "dotted": 2,
+    "small": 2,
+    "tied": 2,
+}
 LINE_TRAITS = {"joined_up": 2, "joined_down": 2, "double": 2}
 TRAITS = HEAD_TRAITS | LINE_TRAITS
 _ends = (INVERTED_CHANNEL + 1 + np.cumsum([classes - 1 for classes in TRAITS.values()])).tolist()

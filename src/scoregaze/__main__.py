@@ -1,0 +1,3 @@
+from scoregaze.cli import main
+
+main()

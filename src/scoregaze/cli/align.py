@@ -1,0 +1,92 @@
+"""`scoregaze align`"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from scoregaze.cli.terminal import print_alignment, progress_bar
+from scoregaze.errors import ScoregazeError
+from scoregaze.inputs import InputFile
+
+MIDI_ENDINGS = (".mid", ".midi", ".rmi", ".kar", ".smf")
+
+
+def split_arguments(files: Sequence[Path]) -> tuple[list[Path], Path]:
+    """The pictures, and the one MIDI file, wherever it stands among them."""
+    midis = [path for path in files if InputFile.of(path, "").is_midi]
+    midis = midis or [path for path in files if path.suffix.lower() in MIDI_ENDINGS]
+    if len(midis) != 1 or len(files) < 2:
+        cause = (
+            "give one MIDI file only"
+            if len(midis) > 1
+            else "give a picture or PDF too"
+            if midis
+            else "no MIDI file among these"
+        )
+        raise ScoregazeError(f"{', '.join(map(str, midis or files))}: {cause}")
+    return [path for path in files if path != midis[0]], midis[0]
+
+
+def _numbers(pattern: str, text: str, example: str) -> list[int]:
+    if not re.fullmatch(pattern, text.replace(" ", "")):
+        raise click.BadParameter(f"write it like {example}")
+    return [int(number) for number in re.findall(r"\d+", text)]
+
+
+def _parse_bars(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    numbers = _numbers(r"\d{1,6}(-\d{1,6})?", text, "17-32") if text else None
+    return (numbers[0], numbers[-1]) if numbers else None
+
+
+def _parse_tracks(_: click.Context, __: click.Parameter, text: str | None) -> list[int] | None:
+    return _numbers(r"\d{1,6}(,\d{1,6})*", text, "1,2") if text else None
+
+
+def _parse_pins(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[tuple[int, int], int]:
+    pins = [[1, *_numbers(r"(\d{1,6}:)?\d{1,6}=\d{1,6}", text, "3=17, or 2:3=17 for page 2")][-3:] for text in texts]
+    return {(page - 1, system - 1): bar for page, system, bar in pins}
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=Path, metavar="PICTURE... MIDI")
+@click.option("-o", "--output", type=Path, metavar="FILE", help="Write .json, or an overlay as .png or .jpg.")
+@click.option("--bars", callback=_parse_bars, metavar="FIRST-LAST", help="Consider only these bars.")
+@click.option("--tracks", callback=_parse_tracks, metavar="N,N", help="Consider only these MIDI tracks, from 0.")
+@click.option("--transpose", type=int, metavar="SEMITONES", help="How far the file sounds above the print.")
+@click.option(
+    "--pin", "pins", multiple=True, callback=_parse_pins, metavar="[PAGE:]SYSTEM=BAR", help="Give a system's first bar."
+)
+@click.option("--method", default="default", metavar="NAME", help="Which method aligns.")
+@click.option("--debug", type=Path, metavar="FOLDER", help="Write a picture of each stage.")
+def align(
+    files: tuple[Path, ...],
+    output: Path | None,
+    bars: tuple[int, int] | None,
+    tracks: list[int] | None,
+    transpose: int | None,
+    pins: dict[tuple[int, int], int],
+    method: str,
+    debug: Path | None,
+) -> None:
+    """Align photos, scans or a PDF with the piece's MIDI file."""
+    pictures, midi = split_arguments(files)
+
+    from scoregaze import export, pipeline
+    from scoregaze.export.files import Outputs
+
+    outputs = Outputs(files)
+    write = export.writer_for(output, outputs) if output else None
+    with progress_bar("Reading pages") as progress:
+        alignment = pipeline.align(
+            pictures, midi, method, bars=bars, tracks=tracks, transpose=transpose, pins=pins, progress=progress
+        )
+    if debug:
+        from scoregaze.export.debug import write_stages
+
+        write_stages(export.Job(alignment, pictures, midi, outputs), debug, method)
+    if write and alignment.matched:
+        for path in write(export.Job(alignment, pictures, midi, outputs)):
+            click.echo(f"Wrote {click.format_filename(path)}", err=True)
+    print_alignment(alignment)

@@ -1,0 +1,79 @@
+"""What the commands print."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+
+import click
+
+from scoregaze.result import PROBLEMS, Alignment, System
+
+NOTHING_MATCHED = 1
+
+
+def printable(text: str) -> str:
+    """A name from a user's file, on one line and without terminal control codes."""
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
+@contextlib.contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function of (done, total). The bar shows on a terminal, for more than one item."""
+    with contextlib.ExitStack() as stack:
+        bar = None
+
+        def report(done: int, total: int) -> None:
+            nonlocal bar
+            if total > 1 and sys.stderr.isatty():
+                if bar is None:
+                    from rich.console import Console
+                    from rich.progress import Progress
+
+                    bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+                    bar.add_task(label)
+                bar.update(bar.task_ids[0], completed=done, total=total)
+
+        yield report
+
+
+def clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(10 * seconds), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"
+
+
+def _row(system: System) -> str:
+    if system.start is None or system.end is None:
+        return "not in the file"
+    first, last = ("?" if bar is None else str(bar) for bar in (system.first_measure, system.last_measure))
+    bars = first if first == last else f"{first}-{last}"
+    others = ", ".join(clock(other.start) for other in system.other_readings)
+    row = f"{bars:<9} {clock(system.start):>7} {clock(system.end):>7} {len(system.notes):>6} {system.confidence:>11.0%}"
+    return row + (f"  or from {others}" if others else "")
+
+
+def print_alignment(alignment: Alignment) -> None:
+    """The table of systems. If there is none to show, says why and exits."""
+    if alignment.matched:
+        click.secho(
+            f"{'Page':>4} {'System':>6}  {'Bars':<9} {'From':>7} {'To':>7} {'Notes':>6} {'Confidence':>11}", bold=True
+        )
+    unmatched: dict[tuple[str, str], list[int]] = {}
+    for number, page in enumerate(alignment.pages, 1):
+        if page.problem:
+            unmatched.setdefault((page.source, page.problem), []).append(number)
+        else:
+            for place, system in enumerate(page.systems, 1):
+                click.echo(f"{number:>4} {place:>6}  {_row(system)}")
+    for (source, problem), numbers in unmatched.items():
+        pages = f" (page{'s' * (len(numbers) > 1)} {_ranges(numbers)})" if len(alignment.pages) > 1 else ""
+        click.echo(f"{printable(source)}{pages}: {PROBLEMS[problem]}", err=True)
+    if not alignment.matched:
+        raise click.exceptions.Exit(NOTHING_MATCHED)
+
+
+def _ranges(numbers: list[int]) -> str:
+    firsts = [number for number in numbers if number - 1 not in numbers]
+    lasts = [number for number in numbers if number + 1 not in numbers]
+    return ", ".join(
+        str(first) if first == last else f"{first}-{last}" for first, last in zip(firsts, lasts, strict=True)
+    )
