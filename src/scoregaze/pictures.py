@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -100,7 +101,7 @@ class _PdfPage(Picture):
 
 def open_documents(source: Source | Sequence[Source]) -> list[list[Picture]]:
     """The pages of each source, with their headers checked and nothing decoded."""
-    sources = [source] if isinstance(source, str | bytes | np.ndarray) or not isinstance(source, Sequence) else source
+    sources: Sequence[Source] = [source] if isinstance(source, str | bytes | os.PathLike | np.ndarray) else source
     if not sources:
         raise ScoregazeError("no picture was given")
     documents = [_open_document(one, f"picture {number}") for number, one in enumerate(sources, 1)]

@@ -46,7 +46,12 @@ def default_stages(picture: Picture) -> Iterator[tuple[str, np.ndarray]]:
         yield "marks", _stacked([_marked(strip, staff) for strip, staff in zip(strips, staves, strict=True)])
 
 
-STAGES: dict[str, Callable[[Picture], Iterator[tuple[str, np.ndarray]]]] = {"default": default_stages}
+def _stages(picture: Picture, method: str) -> Iterator[tuple[str, np.ndarray]]:
+    if method == "default":
+        return default_stages(picture)
+    from scoregaze import paper
+
+    return paper.stages(picture)
 
 
 def write_stages(job: Job, folder: Path, method: str) -> None:
