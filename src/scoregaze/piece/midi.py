@@ -15,7 +15,7 @@ DEFAULT_TEMPO_US = 500_000
 NOTE = np.dtype(
     [("tick", "i8"), ("end_tick", "i8"), ("pitch", "i2"), ("velocity", "i2"), ("track", "i4"), ("channel", "i2")]
 )
-NOTE_OFF, NOTE_ON, PROGRAM, PRESSURE, SYSEX, ESCAPE, META = 0x80, 0x90, 0xC0, 0xD0, 0xF0, 0xF7, 0xFF
+NOTE_OFF, NOTE_ON, CONTROLLER, PROGRAM, PRESSURE, SYSEX, ESCAPE, META = 0x80, 0x90, 0xB0, 0xC0, 0xD0, 0xF0, 0xF7, 0xFF
 TRACK_NAME, END_OF_TRACK, TEMPO, METER = 0x03, 0x2F, 0x51, 0x58
 SYSTEM_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
 OPEN = -1
@@ -31,6 +31,7 @@ class MidiFile:
     notes: np.ndarray  # of NOTE, in order of time; drums included
     tempos: list[tuple[int, int]]  # (tick, microseconds a quarter)
     meters: list[tuple[int, int, int]]  # (tick, beats, beat value)
+    controls: list[tuple[int, int, int, int, int]]  # (tick, track, status, data, data): controllers, programs, bends
     track_names: list[str]
     timed_in_frames: bool  # SMPTE time: its ticks are seconds, and say nothing of beats
 
@@ -40,6 +41,7 @@ class _Events:
     notes: list[list[int]] = field(default_factory=list)
     tempos: list[tuple[int, int]] = field(default_factory=list)
     meters: list[tuple[int, int, int]] = field(default_factory=list)
+    controls: list[tuple[int, int, int, int, int]] = field(default_factory=list)
     track_names: list[str] = field(default_factory=list)
     last_tick: int = 0
 
@@ -73,7 +75,15 @@ def read_midi(data: bytes) -> MidiFile:
     _close_open_notes(notes, max(round(ticks_per_quarter), 1))
     tempos = [] if in_frames else sorted(events.tempos, key=lambda change: change[0])
     meters = [] if in_frames else sorted(events.meters, key=lambda change: change[0])
-    return MidiFile(ticks_per_quarter, notes, tempos, meters, events.track_names, in_frames)
+    return MidiFile(
+        ticks_per_quarter,
+        notes,
+        tempos,
+        meters,
+        sorted(events.controls, key=lambda control: control[0]),
+        events.track_names,
+        in_frames,
+    )
 
 
 def _read_track(data: bytes, start: int, tick: int, events: _Events, is_last: bool) -> int:
@@ -112,7 +122,12 @@ def _read_track(data: bytes, start: int, tick: int, events: _Events, is_last: bo
                     # Two voices may hold one key, and release it in order. A third means that releases are missing.
                     del held[:-2]
                     held.pop(0)[1] = tick
-            position += 1 if PROGRAM <= status < PRESSURE + 16 else 2
+            elif PROGRAM <= status < PRESSURE + 16:
+                events.controls.append((tick, track, status, data[position] & 0x7F, 0))
+                position -= 1
+            elif status >= CONTROLLER and data[position] < 0x80:
+                events.controls.append((tick, track, status, data[position], min(data[position + 1], 0x7F)))
+            position += 2
     except IndexError:
         position = len(data)
     if not ended and position >= len(data) and (stated_end - len(data) > FORGIVEN_BYTES or not is_last):
