@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from scoregaze.example import MIDI, PHOTO
+from training.ageing import lettering, stamp
 from training.scenes import photograph
 from training.score import Bar, Part, Score, midi_bytes
 from training.verovio_pages import Engraving
@@ -44,29 +45,38 @@ B4:8 D5:8 G4:4 F#4:4         | G3:4 B2:4 D3:4
 B3+D4+G4:2.                  | G3:4 D3:4 G2:4
 """
 ORDER = [*range(16)] * 2 + [*range(16, 32)] * 2
-STYLE = {
-    "font": "Leipzig",
-    "pageWidth": 1900,
-    "pageHeight": 2560,
-    "spacingLinear": 0.24,
-    "spacingStaff": 10,
-    "spacingSystem": 8,
-    "minLastJustification": 0,
-} | {f"pageMargin{side}": 120 for side in ("Left", "Right", "Top", "Bottom")}
+STYLE = (
+    {
+        "font": "Leipzig",
+        "pageWidth": 1960,
+        "header": "none",
+        "pageHeight": 2720,
+        "spacingLinear": 0.27,
+        "spacingStaff": 8,
+        "spacingSystem": 8,
+        "minLastJustification": 0,
+    }
+    | {f"pageMargin{side}": 120 for side in ("Left", "Right", "Bottom")}
+    | {"pageMarginTop": 330}
+)
 LAMPLIGHT_BGR = (0.88, 0.96, 1.0)
-SEED = 3
+SEED = 2
 
 
 def minuet() -> Score:
     bars = [Bar(line.split("|")) for line in BARS.strip().splitlines()]
     bars[15].right, bars[16].left, bars[31].right = "rptend", "rptstart", "rptend"
-    return Score((Part("treble", 1), Part("bass", 1)), bars, (3, 4), "Minuet in G", "Christian Petzold")
+    return Score((Part("treble", 1), Part("bass", 1)), bars, (3, 4))
 
 
 if __name__ == "__main__":
     score = minuet()
     MIDI.write_bytes(midi_bytes(score.perform(ORDER)[0], score.meter))
     page = Engraving(score.mei(), STYLE).page(1, "C059", space_px=20)
-    grey, _ = photograph(np.random.default_rng(SEED), page, (1500, 2000), space_px=12, turn_rad=0.025, blur_px=0.55)
+    ink = 1 - page.pixels / np.float32(255)
+    stamp(ink, lettering("Minuet in G", "C059-Bold.otf", 92), ink.shape[1] / 2, 170)
+    stamp(ink, lettering("Christian Petzold", "C059-Italic.otf", 44), ink.shape[1] - 320, 280)
+    page.pixels = (255 - 255 * ink).astype(np.uint8)
+    grey, _ = photograph(np.random.default_rng(SEED), page, (1500, 2000), space_px=11.5, turn_rad=0.025, blur_px=0.55)
     exposed = np.minimum(grey[..., None] * (232 / np.percentile(grey, 90)) * LAMPLIGHT_BGR, 255)
     cv2.imwrite(str(PHOTO), exposed.astype(np.uint8), (cv2.IMWRITE_JPEG_QUALITY, 78))

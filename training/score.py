@@ -99,8 +99,6 @@ class Score:
     parts: Sequence[Part]
     bars: list[Bar]
     meter: tuple[int, int] = (4, 4)
-    title: str = ""
-    composer: str = ""
 
     @property
     def bar_quarters(self) -> float:
@@ -188,10 +186,7 @@ class Score:
         )
         symbol = {1: "none", 2: "brace"}.get(len(self.parts), "bracket")
         return (
-            '<mei xmlns="http://www.music-encoding.org/ns/mei" meiversion="5.0"><meiHead><fileDesc><titleStmt>'
-            f"<title>{self.title}</title>"
-            f'<respStmt><persName role="composer">{self.composer}</persName></respStmt>'
-            f"</titleStmt><pubStmt/></fileDesc></meiHead>"
+            '<mei xmlns="http://www.music-encoding.org/ns/mei" meiversion="5.0">'
             f'<music><body><mdiv><score><scoreDef meter.count="{self.meter[0]}" meter.unit="{self.meter[1]}">'
             f'<staffGrp symbol="{symbol}" bar.thru="true">{staves}</staffGrp></scoreDef>'
             f"<section>{''.join(self._measures())}</section></score></mdiv></body></music></mei>"

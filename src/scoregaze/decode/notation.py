@@ -3,7 +3,7 @@
 import numpy as np
 
 from scoregaze.piece.spelling import key_alteration, natural_pitch
-from scoregaze.vision.marks import CLEFS, Staff
+from scoregaze.vision.marks import CLEFS, HEADER_SPACES, Staff
 from scoregaze.vision.vocabulary import Accidental, Kind, Ottava
 
 # A clef is the degree of the middle line.
@@ -21,7 +21,6 @@ UNMARKED = 9  # no accidental is in force
 
 CLEF_BELIEF = 0.4
 KEY_GAP_SPACES = 2.1
-HEADER_SPACES = 7  # a staff's first clef stands within this of its left end
 
 # Shares of a head's probability that go to other readings than the plain one.
 SEMITONE_DOUBT = 0.04

@@ -10,11 +10,11 @@ from scoregaze.vision.tracing import smooth
 from scoregaze.vision.vocabulary import STRIP_SPACE_PX
 
 ROWS_PX = np.arange(-36, 36)
-OFFSETS_SPACES = np.linspace(-1.25, 1.25, 41)
+OFFSETS_SPACES = np.linspace(-0.75, 0.75, 25)
 SCALES = np.exp(np.linspace(-0.14, 0.14, 11))
 SAMPLES_PER_NODE = 12
-OFFSET_COST = 0.22  # for each node and space squared away from the trace
-BEND_COST = 7  # for each space squared between neighbouring nodes
+OFFSET_COST = 0.8  # for each node and space squared away from the trace
+BEND_COST = 10  # for each space squared between neighbouring nodes
 
 
 @functools.cache
@@ -70,7 +70,7 @@ def settle(curve: Curve, grey: np.ndarray, to_grey: np.ndarray) -> Curve:
     scale = smooth(nodes, (belief @ SCALES / belief.sum(axis=1))[:, None], weights, nodes, 6)
     offset = smooth(nodes, OFFSETS_SPACES[path, None], weights, nodes, 1)
     down = curve.down + _lean(band)[:, None] * np.gradient(curve.middle, NODE_SPACES, axis=0)
-    return Curve(curve.middle + np.clip(offset, -1.5, 1.5) * curve.down, down * np.clip(scale, SCALES[0], SCALES[-1]))
+    return Curve(curve.middle + np.clip(offset, -1, 1) * curve.down, down * np.clip(scale, SCALES[0], SCALES[-1]))
 
 
 def _best_path(scores: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from scoregaze.vision.curve import Curve
 from scoregaze.vision.light import ink
 from scoregaze.vision.networks import sigmoid
 from scoregaze.vision.vocabulary import (
-    INVERTED_CHANNEL,
+    CELL_PX,
     ON_STAFF_CHANNEL,
     STRIP_HEIGHT_PX,
     STRIP_MIDDLE_PX,
@@ -25,6 +25,7 @@ FAINTEST_LOGIT = -4.2  # a head this faint counts only where the MIDI file has a
 LEAST_SIGN_BELIEF = 0.15
 LEAST_STAFF_SPACES = 9
 GAP_SPACES = 2
+HEADER_SPACES = 7  # a staff's first clef stands within this of its left end
 CLEFS = (Kind.G_CLEF, Kind.F_CLEF, Kind.C_CLEF)
 
 # `beside` is the belief that the symbol is a step lower, or higher. A trait holds its classes' probabilities.
@@ -40,7 +41,7 @@ class Staff:
     left: float  # its ends, as x along the curve
     right: float
     marks: np.ndarray  # of MARK, left to right
-    inverted: float  # mean logit that it was read upside down
+    contrast: float  # of its ink against the paper, from 0 to 1
     cut_left: bool = False  # by the picture's edge
     cut_right: bool = False
 
@@ -60,7 +61,8 @@ def cut_strip(curve: Curve, grey: np.ndarray, to_grey: np.ndarray) -> np.ndarray
 
 def read_staves(curve: Curve, grey: np.ndarray, to_grey: np.ndarray, size: tuple[float, float]) -> list[Staff]:
     """The staves along a curve: one as a rule, none on a false trace, two where it crossed a spine."""
-    answers = networks.run("marks", ink(cut_strip(curve, grey, to_grey)))
+    strip = cut_strip(curve, grey, to_grey)
+    answers = networks.run("marks", ink(strip))
     marks = _peaks(answers)
     middle = curve.point((np.arange(answers.shape[2]) + 0.5) / 2)
     to_edge = np.minimum(middle, size - middle).min(axis=1) / curve.space
@@ -68,11 +70,18 @@ def read_staves(curve: Curve, grey: np.ndarray, to_grey: np.ndarray, size: tuple
     staves = []
     for first, last in _stretches(present, marks):
         mine = marks[(marks["x"] > first / 2 - 1) & (marks["x"] < last / 2 + 1)]
-        inverted = float(answers[INVERTED_CHANNEL, TOP_STEP, first:last].mean())
+        contrast = _contrast(strip[:, first * CELL_PX : last * CELL_PX])
         staves.append(
-            Staff(curve, first / 2, last / 2, mine, inverted, bool(to_edge[first] < 1.5), bool(to_edge[last - 1] < 1.5))
+            Staff(curve, first / 2, last / 2, mine, contrast, bool(to_edge[first] < 1.5), bool(to_edge[last - 1] < 1.5))
         )
     return staves
+
+
+def _contrast(strip: np.ndarray) -> float:
+    blocks = strip[STRIP_HEIGHT_PX // 4 : -STRIP_HEIGHT_PX // 4 : 2, : strip.shape[1] // 64 * 64 : 2].T.reshape(
+        -1, 8 * STRIP_HEIGHT_PX
+    )
+    return float(np.mean(1 - blocks.min(axis=1) / (blocks.max(axis=1) + 1.0)))
 
 
 def _stretches(present: np.ndarray, marks: np.ndarray) -> list[tuple[int, int]]:

@@ -7,29 +7,63 @@ from scoregaze.vision.networks import sigmoid
 from scoregaze.vision.survey import Survey, transform
 from scoregaze.vision.vocabulary import Field
 
-RAYS = 120
+SLOPES = np.linspace(-0.3, 0.3, 21)
+SAMPLES = 14
+CLEAR_EDGE = 0.4
+SIDE_POINTS = 10
+SNAP_CELLS = np.arange(-4.0, 5)
 
 
-def paper_outline(glance: Survey, staff_points: np.ndarray, size: tuple[float, float]) -> np.ndarray:
-    """Walks outward from the staves along rays, each as far as the first clear edge."""
+def paper_outline(glance: Survey, staff_points: np.ndarray, axes: np.ndarray, size: tuple[float, float]) -> np.ndarray:
+    """Moves each side out from the staves to the first clear edge. `axes` are the page's directions right and down."""
     to_cells = np.linalg.inv(glance.cells_to_picture)
-    hull = cv2.convexHull(transform(to_cells, staff_points).astype(np.float32))[:, 0]
-    printed = np.zeros(glance.fields.shape[1:], np.float32)
-    cv2.fillConvexPoly(printed, np.rint(hull).astype(np.int32), 1)
-    centre = (hull.min(axis=0) + hull.max(axis=0)) / 2
-    turns = np.linspace(0, 2 * np.pi, RAYS, endpoint=False)
-    directions = np.c_[np.cos(turns), np.sin(turns)]
-    rays = (centre + directions[:, None] * np.arange(sum(printed.shape))[:, None]).astype(np.float32)
+    axes = axes @ to_cells[:2, :2].T
+    axes /= np.linalg.norm(axes, axis=1, keepdims=True)
+    printed = transform(to_cells, staff_points) @ np.linalg.inv(axes)
+    edges = sigmoid(glance.fields[Field.EDGE])
+    wide_edges = cv2.dilate(edges, np.ones((3, 3), np.uint8))
+    spans = np.array([printed.min(axis=0), printed.max(axis=0)]).T
+    top, bottom = (_side(wide_edges, axes, printed, spans[0], way) for way in (-1, 1))
+    spans[1] = [np.polyval(line, spans[0].mean()) for line in (top, bottom)]
+    left, right = (_side(wide_edges, axes[::-1], printed[:, ::-1], spans[1], way) for way in (-1, 1))
+    corners = (
+        np.array([_corner(*sides) for sides in ((top, left), (top, right), (bottom, right), (bottom, left))]) @ axes
+    )
+    rim = [_snapped(edges, start, stop) for start, stop in zip(corners, np.roll(corners, -1, axis=0), strict=True)]
+    return np.clip(transform(glance.cells_to_picture, np.concatenate(rim)), 0, size)
 
-    def along(field: np.ndarray, outside: float) -> np.ndarray:
-        return cv2.remap(field, rays[..., 0], rays[..., 1], cv2.INTER_LINEAR, borderValue=outside)
 
-    beyond_staves = along(printed, 0) < 0.01
-    edge = sigmoid(along(glance.fields[Field.EDGE], 4)) * beyond_staves
-    bare = sigmoid(-along(glance.fields[Field.PAPER], -4)) * beyond_staves
-    passed = np.cumsum(edge**2 + 0.3 * bare, axis=1)
-    reach = (edge - 0.8 * (passed - edge**2)).argmax(axis=1).astype(np.float32)
-    # A lone ray that stops at a title, or slips through a gap in the edge, follows its neighbours.
-    reach = np.median(reach[(np.arange(RAYS)[:, None] + np.arange(-3, 4)) % RAYS], axis=1)
-    rim = cv2.convexHull((centre + directions * reach[:, None]).astype(np.float32))
-    return np.clip(transform(glance.cells_to_picture, cv2.approxPolyDP(rim, 0.6, True)[:, 0]), 0, size)
+def _sample(field: np.ndarray, points: np.ndarray, outside: float) -> np.ndarray:
+    flat = points.reshape(len(points), -1, 2).astype(np.float32)
+    return cv2.remap(field, flat[..., 0], flat[..., 1], cv2.INTER_LINEAR, borderValue=outside).reshape(
+        points.shape[:-1]
+    )
+
+
+def _side(edges: np.ndarray, axes: np.ndarray, printed: np.ndarray, span: np.ndarray, way: int) -> np.ndarray:
+    """The slope and intercept of the nearest edge that runs along the first axis, on one side of the print."""
+    along = np.linspace(span[0], span[1], SAMPLES + 2)[1:-1]
+    touching = way * np.max(way * (printed[:, 1] - SLOPES[:, None] * printed[:, 0]), axis=1)
+    intercepts = touching[:, None] + way * np.arange(0, max(edges.shape), 1.5)
+    across = intercepts[..., None] + (SLOPES[:, None] * along)[:, None]
+    # Where the paper runs out of the picture, the picture's edge is the outline.
+    strength = _sample(edges, along[:, None] * axes[0] + across[..., None] * axes[1], CLEAR_EDGE + 0.05).mean(axis=2)
+    distance = way * across.mean(axis=2)
+    nearest = distance[strength >= min(CLEAR_EDGE, strength.max())].min()
+    merit = np.where(distance < nearest + 6, strength - 0.2 * np.abs(SLOPES[:, None]), -1)
+    slope, step = np.unravel_index(merit.argmax(), merit.shape)
+    return np.array([SLOPES[slope], intercepts[slope, step]])
+
+
+def _corner(level: np.ndarray, upright: np.ndarray) -> np.ndarray:
+    return np.linalg.solve([[-level[0], 1], [1, -upright[0]]], [level[1], upright[1]])
+
+
+def _snapped(edges: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    """A side, bent to follow the paper."""
+    shares = np.linspace(0, 1, SIDE_POINTS, endpoint=False)
+    points = start + shares[:, None] * (stop - start)
+    normal = (stop - start)[::-1] * (1, -1) / (np.linalg.norm(stop - start) + 1e-6)
+    weights = _sample(edges, points[:, None] + SNAP_CELLS[:, None] * normal, 0) ** 2
+    shifts = weights @ SNAP_CELLS / (weights.sum(axis=1) + 0.05)
+    return points + np.polyval(np.polyfit(shares[1:], shifts[1:], 2), shares)[:, None] * normal

@@ -7,16 +7,18 @@ import numpy as np
 from scoregaze.pictures import Picture
 from scoregaze.vision import comb, networks
 from scoregaze.vision.curve import Curve
-from scoregaze.vision.marks import Staff, read_staves
+from scoregaze.vision.marks import CLEFS, HEADER_SPACES, MARK, Staff, read_staves
 from scoregaze.vision.outline import paper_outline
 from scoregaze.vision.survey import Pyramid, Survey, close_look, glances, open_pyramid
 from scoregaze.vision.systems import System, arrange
 from scoregaze.vision.tracing import trace_staves
-from scoregaze.vision.vocabulary import Kind
+from scoregaze.vision.vocabulary import Accidental, Kind
 
 READING_SPACE_PX = 10
 READING_LEEWAY = 1.42  # so that one of a JPEG's halved sizes always serves
 LEAST_SYMBOLS = 2  # ruled paper has none
+SHOW_THROUGH_SHARE = 0.33  # a staff this much fainter than the darkest is on the other side of the leaf
+TURNING_ODDS = 1.5
 CLEAR_STAFF_SPACES = 150  # with this much staff read, no other way of looking is tried
 
 
@@ -69,20 +71,37 @@ def _read(curves: list[Curve], pyramid: Pyramid, grey: np.ndarray, to_grey: np.n
         found = networks.workers().map(
             lambda curve: read_staves(comb.settle(curve, grey, to_grey), grey, to_grey, size), curves
         )
-        return [staff for staves in found for staff in staves]
+        staves = [staff for staves in found for staff in staves if _symbols(staff) >= LEAST_SYMBOLS]
+        darkest = max((staff.contrast for staff in staves), default=0)
+        return [staff for staff in staves if staff.contrast > SHOW_THROUGH_SHARE * darkest]
 
     staves = read_all(curves)
-    if sum(staff.inverted * (staff.right - staff.left) for staff in staves) > 0:
-        staves = read_all([curve.turned_over() for curve in curves])
-    return [
-        staff
-        for staff in staves
-        if np.sum((staff.marks["belief"] > 0.6) & (staff.marks["kind"] != Kind.STAFF_START)) >= LEAST_SYMBOLS
-    ]
+    if sum(map(_opens_with_clef, staves)) <= len(staves) / 2:
+        turned = read_all([curve.turned_over() for curve in curves])
+        if _uprightness(turned) > TURNING_ODDS * _uprightness(staves):
+            return turned
+    return staves
+
+
+def _symbols(staff: Staff) -> int:
+    return int(np.sum((staff.marks["belief"] > 0.6) & (staff.marks["kind"] != Kind.STAFF_START)))
+
+
+def _opens_with_clef(staff: Staff) -> bool:
+    return bool(np.any(staff.of_kind(*CLEFS, belief=0.6)["x"] < staff.left + HEADER_SPACES))
+
+
+def _uprightness(staves: list[Staff]) -> float:
+    """Heads and barlines look the same upside down. Clefs, and the side that accidentals and dots are on, do not."""
+    heads = np.concatenate([np.zeros(0, MARK), *(staff.of_kind(Kind.HEAD, belief=0.8) for staff in staves)])
+    signs = np.sum(heads["accidental"][:, Accidental.NONE] < 0.05) + np.sum(heads["dotted"] > 0.95)
+    return float(1 + 5 * sum(map(_opens_with_clef, staves)) + signs)
 
 
 def _outline(glance: Survey, systems: list[System], picture: Picture) -> np.ndarray:
-    points = [
-        staff.line(step, 5) for system in systems for staff, step in ((system.staves[0], 6), (system.staves[-1], -6))
-    ]
-    return paper_outline(glance, np.concatenate(points), (picture.width, picture.height))
+    staves = [staff for system in systems for staff in system.staves]
+    lines = np.array([staff.line(np.array([[2], [-2]]), 5) for staff in staves])
+    axes = np.array(
+        [np.mean(lines[:, 0, -1] - lines[:, 0, 0], axis=0), np.mean(lines[:, 1] - lines[:, 0], axis=(0, 1))]
+    )
+    return paper_outline(glance, lines.reshape(-1, 2), axes, (picture.width, picture.height))
