@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoregaze.decode.decoder import decode
-from scoregaze.decode.lines import Line, read_line
+from scoregaze.decode.lines import Line, read_lines
 from scoregaze.decode.search import Search
 from scoregaze.errors import ScoregazeError
 from scoregaze.hints import Hints
 from scoregaze.inputs import FileLike, InputFile
 from scoregaze.pictures import Picture, Source, open_documents
+from scoregaze.piece.form import first_full_bar, grid_bar
 from scoregaze.piece.piece import Piece, load_piece
 from scoregaze.piece.spelling import likeliest_key
 from scoregaze.result import Alignment, Page, System
@@ -107,20 +108,18 @@ def align_pictures(
     return Alignment(search.piece.name, [_page(page, [systems[line] for line in page.lines]) for page in pages])
 
 
-def read_lines(sight: Sight, page: int, usual_key: int) -> list[Line]:
-    systems = [(leaf_index, system) for leaf_index, leaf in enumerate(sight.leaves) for system in leaf.systems]
-    return [read_line(system, page, number, leaf, usual_key) for number, (leaf, system) in enumerate(systems)]
-
-
 def _prepare(midi: FileLike, hints: Hints) -> tuple[Search, int]:
     piece = load_piece(midi)
-    _check_tracks(piece, hints)
+    _check_hints(piece, hints)
     search = Search(piece, hints)
     search.states(search.parts)
     return search, likeliest_key(piece.notes["pitch"] - (hints.transpose or 0))
 
 
-def _check_tracks(piece: Piece, hints: Hints) -> None:
+def _check_hints(piece: Piece, hints: Hints) -> None:
+    bars = int(grid_bar(piece, piece.notes["start"][-1])) - first_full_bar(piece) + 1
+    if hints.bars and hints.bars[0] > bars:
+        raise ScoregazeError(f"{piece.name}: the file has only {bars} bars")
     playing = np.unique(piece.notes["track"]).tolist()
     if hints.tracks is not None and not (hints.tracks and set(hints.tracks) <= set(playing)):
         choices = ", ".join(

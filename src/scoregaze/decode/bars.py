@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -30,13 +31,21 @@ class Bar:
     number: int | None = None
     numbering: str | None = None
 
-    @property
+    @cached_property
     def columns(self) -> slice:
         return slice(*np.searchsorted(self.line.columns_x, (self.left.x, self.right.x)).tolist())
 
-    @property
+    @cached_property
     def struck(self) -> np.ndarray:
         return self.onsets[self.onsets != INSERTED]
+
+    @cached_property
+    def on_beats(self) -> np.ndarray:
+        """Its struck onsets without those of grace notes, which may come before the barline."""
+        heads = self.line.heads
+        small = np.bincount(heads["column"], heads["belief"] * (heads["small"] - 0.5), len(self.line.columns_x)) > 0
+        main = self.onsets[(self.onsets != INSERTED) & ~small[self.columns]]
+        return main if len(main) else self.struck
 
     @property
     def is_multi_rest(self) -> bool:
@@ -100,7 +109,7 @@ def gather(lines: list[Line], placements: dict[Phrase, Placement], onsets: Onset
     others: list[Bar] = []
     unplayed: list[Bar] = []  # since the last stretch
     resting: list[Bar] = []  # bars without a struck note, since the last with one
-    for phrase in (phrase for line in lines for phrase in line.phrases):
+    for phrase in (phrase for line in lines if not line.is_ossia for phrase in line.phrases):
         placed, last = placements.get(phrase), stretches[-1] if stretches else None
         bars = _bars(phrase, placed)
         if placed is None and not np.any(telling(phrase.heads)):

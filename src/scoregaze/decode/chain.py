@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoregaze.decode.lattice import Lattice, Placement, States
+from scoregaze.decode.lattice import INSERTED, Lattice, Placement, States
 from scoregaze.decode.lines import Line, Phrase
 
 # What it costs to skip forward in the file between two phrases.
@@ -43,10 +43,12 @@ class _Scores:
 
 
 class Chain:
-    def __init__(self, lines: list[Line], states: States, pins: dict[Line, np.ndarray] | None = None) -> None:
+    def __init__(
+        self, lines: list[Line], states: States, pins: dict[Line, np.ndarray] | None = None, true_grid: bool = False
+    ) -> None:
         """`pins` gives the positions at which the user says that a line starts."""
-        self.states, self.pins = states, pins or {}
-        self.phrases = [phrase for line in lines for phrase in line.phrases]
+        self.states, self.pins, self.true_grid = states, pins or {}, true_grid
+        self.phrases = [phrase for line in lines if not line.is_ossia for phrase in line.phrases]
         self._lattices: dict[int, Lattice] = {}
         self._exits: list[_Scores] = []
         self._ramp = np.arange(len(states) + 1)
@@ -63,7 +65,7 @@ class Chain:
         if index not in self._lattices:
             if len(self._lattices) > 40:
                 self._lattices.clear()
-            self._lattices[index] = Lattice(self.phrases[index], self.states)
+            self._lattices[index] = Lattice(self.phrases[index], self.states, self.true_grid)
         return self._lattices[index]
 
     def _bonus(self, phrase: Phrase) -> np.ndarray:
@@ -114,7 +116,10 @@ class Chain:
                 position = placements[phrase].start
             exit_ = self._origin(index, position) if index else 0
             index -= 1
-        return Reading(dict(reversed(placements.items())), score)
+        struck = {
+            phrase: placed for phrase, placed in reversed(placements.items()) if np.any(placed.onsets != INSERTED)
+        }
+        return Reading(struck, score)
 
     def _closing_scores(self, index: int) -> np.ndarray:
         exits = self._exits[index]

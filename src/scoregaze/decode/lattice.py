@@ -20,11 +20,14 @@ CHORD_TEMPER = 0.4  # the heads of a chord are far from independent
 UNSEEN_NOTE_COST = 0.8
 SKIPPED_ONSET_COST = 2.3
 SKIPPED_ROLL_SHARE = 0.3
+SKIPPED_TREMOLO_COST = 0.7  # repeated chords are often printed as one, with a stroke through its stem
+LONG_GRACE_COST = 2.5
 SHARED_ONSET_COST = 0.8  # for a second column on one onset
 SHARED_ONSET_SPACES = 2.4
 
 # Pairwise terms
-BARLINE_BONUS = 0.9
+BARLINE_BONUS = 0.9  # for a printed bar and one of the file that open together
+TRUE_GRID_COST = 2.0  # for one that opens without the other, once the grid is known to be true
 SPACING_POWER = 0.45  # the gap between columns grows with about this power of the time between them
 SPACING_WEIGHT = 1.4
 SPACING_SLACK = 0.25
@@ -53,12 +56,17 @@ class States:
             * np.minimum(onsets.weights, onsets.weights**0.4)
             * np.where(in_roll & ~ornament, SKIPPED_ROLL_SHARE, 1)
         )
+        skips = np.where(
+            np.bincount(onsets.of_note, ~onsets.repeated) == 0, np.minimum(skips, SKIPPED_TREMOLO_COST), skips
+        )
         self.skipping = np.r_[0, np.cumsum(skips)]  # the cost of skipping everything up to each position
         gaps = np.log(np.maximum(onsets.gaps, 1e-3))
         self.widening = (SPACING_POWER * np.diff(gaps, prepend=gaps[0])).astype(np.float32)
         barred = np.zeros(len(onsets)) if allowed is None else np.where(allowed, 0, -1e4)
         # A column's terms that are linear in these take one matrix product.
-        self.features = np.array([onsets.opens_bar, onsets.gaps > LONG_QUARTERS, skips + barred], np.float32)
+        self.features = np.array(
+            [onsets.opens_bar, onsets.gaps > LONG_QUARTERS, skips + barred, np.ones(len(onsets))], np.float32
+        )
 
     def __len__(self) -> int:
         return len(self.onsets)
@@ -75,7 +83,7 @@ class Placement:
 
 
 class Lattice:
-    def __init__(self, phrase: Phrase, states: States) -> None:
+    def __init__(self, phrase: Phrase, states: States, true_grid: bool) -> None:
         self.phrase, self.states = phrase, states
         heads = phrase.heads
         _, pitches, probabilities = readings(heads)
@@ -99,6 +107,8 @@ class Lattice:
             (members * np.sqrt(heads["belief"]) * ~heads["silent"]).astype(np.float32) @ self._pitches * 1.2, 1
         )
         self._signed = members @ (heads["signed"] * heads["belief"]) > 0.5
+        self._small = members @ (heads["belief"] * (heads["small"] - 0.5)) > 0
+        self._grid_cost = TRUE_GRID_COST * true_grid
         self._inserting = (self._members @ np.log(self._floor))[:, 0]
 
     @cached_property
@@ -109,12 +119,13 @@ class Lattice:
         struck = self._sizes > 0.4
         gaps = np.diff(xs, append=np.inf)
         opens_bar = np.zeros(len(xs))
-        opens_bar[struck] = np.diff(bars[struck], prepend=int(self.phrase.line.cut_left)) > 0
+        main = struck & ~self._small
+        opens_bar[main] = np.diff(bars[main], prepend=0 if self.phrase.line.cut_left else -1) > 0
         plain = struck & np.append(struck[1:] & (np.diff(bars) == 0), False)
         widths = np.log(np.clip(gaps - ACCIDENTAL_SPACES * np.roll(self._signed, -1), 1.2, 99))
-        features = np.stack(
-            [BARLINE_BONUS * opens_bar, -CROWDING_COST * (plain & (gaps < LEAST_SPACES)), np.ones(len(xs))], axis=1
-        )
+        on_downbeat = BARLINE_BONUS * opens_bar + self._grid_cost * (2 * opens_bar - main)
+        on_long_note = -CROWDING_COST * (plain & (gaps < LEAST_SPACES)) - LONG_GRACE_COST * self._small
+        features = np.stack([on_downbeat, on_long_note, np.ones(len(xs)), -self._grid_cost * opens_bar], axis=1)
         weights = SPACING_WEIGHT * (plain & np.roll(plain, 1))
         return *(
             part.astype(np.float32) for part in (features, (widths - np.roll(widths, 1))[:, None], weights[:, None])

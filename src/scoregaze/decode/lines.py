@@ -7,6 +7,7 @@ import numpy as np
 
 from scoregaze.decode.notation import ALTO, BASS, TREBLE, read_heads
 from scoregaze.vision.marks import CLEFS
+from scoregaze.vision.sight import Sight
 from scoregaze.vision.systems import Barline, System
 from scoregaze.vision.vocabulary import Kind
 
@@ -15,6 +16,7 @@ CLEAR_HEAD = 0.25  # fainter heads join the columns of these
 LONE_HEAD = 0.08
 COLUMN_SPACES = 0.62
 SECOND_SPACES = 1.36  # a head a step from another of its chord stands this far aside at most
+OSSIA_SHARE = 0.8  # of its neighbours' size
 COURTESY_SPACES = 6.5  # after the last barline, no more than this is signs for the next system
 
 
@@ -30,6 +32,7 @@ class Line:
     doubtful_barlines_x: list[float]
     music_x: float  # where the opening clef, key and meter end
     opens_with_meter: bool
+    is_ossia: bool = False  # a small system that offers another version of some bars
     phrases: list["Phrase"] = field(default_factory=list)
 
     @property
@@ -59,7 +62,20 @@ class Phrase:
         return int(self.columns.stop - self.columns.start)
 
 
-def read_line(system: System, page: int, number: int, leaf: int, usual_key: int) -> Line:
+def read_lines(sight: Sight, page: int, usual_key: int) -> list[Line]:
+    """A picture's systems in reading order. The usual key stands in where no signature is in sight."""
+    lines: list[Line] = []
+    for leaf_index, leaf in enumerate(sight.leaves):
+        sizes = [max(staff.curve.space for staff in system.staves) for system in leaf.systems]
+        for index, system in enumerate(leaf.systems):
+            lines.append(_read_line(system, page, len(lines), leaf_index, usual_key))
+            lines[-1].is_ossia = sizes[index] < OSSIA_SHARE * min(
+                [*sizes[max(index - 1, 0) : index], *sizes[index + 1 : index + 2]], default=0
+            )
+    return lines
+
+
+def _read_line(system: System, page: int, number: int, leaf: int, usual_key: int) -> Line:
     barlines = system.barlines()
     sure = [
         barline for barline in barlines if barline.belief >= SURE_BARLINE or barline.repeat_start or barline.repeat_end

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scoregaze.decode import latent
+from scoregaze.decode.bars import gather
 from scoregaze.decode.chain import Chain, Reading
 from scoregaze.decode.lattice import INSERTED, States
 from scoregaze.decode.lines import Line
 from scoregaze.decode.notation import ALTO, BASS, readings
+from scoregaze.decode.timing import GRID_AGREEMENT, grid_agreement
 from scoregaze.decode.verdict import Verdict, judge, runs
 from scoregaze.hints import Hints
 from scoregaze.piece.form import bar_times
@@ -91,12 +93,12 @@ class Search:
             line.heads = settled[line]
         return found
 
-    def _chain(self, lines: list[Line], states: States) -> Chain:
+    def _chain(self, lines: list[Line], states: States, true_grid: bool) -> Chain:
         pins = {}
         for line in lines:
             if (bar := self.hints.pins.get((line.page, line.number))) is not None:
                 pins[line] = np.searchsorted(states.onsets.starts, bar_times(self.piece, bar) - ON_GRID_QUARTERS)
-        return Chain(lines, states, pins)
+        return Chain(lines, states, pins, true_grid)
 
     def _try(self, lines: list[Line], seen: dict[Line, np.ndarray], guess: Guess) -> float:
         _assume(lines, seen, guess)
@@ -105,16 +107,19 @@ class Search:
     def _refine(self, lines: list[Line], seen: dict[Line, np.ndarray], guess: Guess) -> Located:
         """Decodes and settles the latent values in turn, until they agree."""
         _assume(lines, seen, guess)
-        parts = guess.parts
+        parts, true_grid = guess.parts, False
         for round_ in range(ROUNDS):
             states = self.states(parts)
-            chain = self._chain(lines, states)
+            chain = self._chain(lines, states, true_grid)
             best = chain.best()
             if round_ == ROUNDS - 1:
                 break
             changed = [latent.settle(line, best.placements, states.onsets) for line in lines]
             _share_staff_roles(lines, best)
             before, parts = parts, self._printed_parts(best, states.onsets) if self.hints.tracks is None else parts
+            if not true_grid:  # a grid that holds nearly everywhere can put the other places right
+                true_grid = GRID_AGREEMENT <= grid_agreement(gather(lines, best.placements, states.onsets)[0]) < 1
+                changed.append(true_grid)
             if not any(changed) and parts == before:
                 break
         verdict = judge(best.placements, states.onsets, set(chain.pins))

@@ -7,6 +7,7 @@ import numpy as np
 
 from scoregaze.decode.bars import Bar, Stretch
 from scoregaze.decode.lattice import INSERTED
+from scoregaze.decode.verdict import RUN_SLACK_ONSETS
 from scoregaze.piece.form import PICKUP_SHARE, grid_bar
 from scoregaze.piece.onsets import ON_GRID_QUARTERS
 from scoregaze.vision.systems import Barline
@@ -21,7 +22,7 @@ NEARBY_BARS = 7
 
 def time_bars(stretches: list[Stretch]) -> None:
     """Sets the start, end and count of the bars of one document."""
-    on_grid = _grid_is_true(stretches)
+    on_grid = grid_agreement(stretches) >= GRID_AGREEMENT
     for stretch in stretches:
         stretch.on_grid = on_grid
         if on_grid:
@@ -64,13 +65,13 @@ def is_pickup(bar: Bar, stretch: Stretch, full_length: float) -> bool:
     )
 
 
-def _grid_is_true(stretches: list[Stretch]) -> bool:
-    """Whether the file's barlines fall where the printed ones do, and nowhere else."""
+def grid_agreement(stretches: list[Stretch]) -> float:
+    """The share of barlines that the file and the print have in common."""
     shared = printed = in_file = np.int64(0)
     for stretch in stretches:
-        bars = np.concatenate([np.full(len(bar.struck), index) for index, bar in enumerate(stretch.bars)])
+        bars = np.concatenate([np.full(len(bar.on_beats), index) for index, bar in enumerate(stretch.bars)])
         grid = grid_bar(
-            stretch.onsets.piece, stretch.onsets.starts[np.concatenate([bar.struck for bar in stretch.bars])]
+            stretch.onsets.piece, stretch.onsets.starts[np.concatenate([bar.on_beats for bar in stretch.bars])]
         )
         print_steps, grid_steps = np.diff(bars) > 0, np.diff(grid) > 0
         shared, printed, in_file = (
@@ -78,7 +79,7 @@ def _grid_is_true(stretches: list[Stretch]) -> bool:
             printed + print_steps.sum(),
             in_file + grid_steps.sum(),
         )
-    return bool(shared >= max(GRID_AGREEMENT * max(printed, in_file), 1))
+    return float(shared / max(printed, in_file, 1))
 
 
 def _mend_barlines(stretch: Stretch) -> None:
@@ -116,9 +117,16 @@ def _mend_barlines(stretch: Stretch) -> None:
 def _windows(stretch: Stretch) -> tuple[np.ndarray, np.ndarray]:
     """Each barline comes after one onset, and no later than the next."""
     starts = stretch.onsets.starts
-    struck = [bar.struck for bar in stretch.bars]
-    before = starts[stretch.start - 1] if stretch.start else -1.0
-    after = starts[stretch.end] if stretch.end < len(starts) else np.inf
+    struck = [bar.on_beats for bar in stretch.bars]
+    # The rest of a rolled chord, or of the piece's last bar, is not the next bar's first onset.
+    unrolled = np.flatnonzero(~stretch.onsets.rolled)
+    first, stop = (
+        unrolled[np.searchsorted(unrolled, stretch.start, "right") - 1],
+        np.searchsorted(unrolled, stretch.end),
+    )
+    is_last = stop + RUN_SLACK_ONSETS * stretch.bars[-1].right.double >= len(unrolled)
+    before = starts[first - 1] if first else -1.0
+    after = np.inf if is_last else starts[unrolled[stop]]
     earliest = np.maximum.accumulate([before, *(starts[own[-1]] if len(own) else -1 for own in struck)])
     latest = np.minimum.accumulate([after, *(starts[own[0]] if len(own) else np.inf for own in reversed(struck))])[::-1]
     return earliest, latest

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoregaze.decode.latent import current_fits, telling
-from scoregaze.decode.lattice import INSERTED, Placement
+from scoregaze.decode.lattice import Placement
 from scoregaze.decode.lines import Line, Phrase
 from scoregaze.piece.onsets import Onsets
 
@@ -87,7 +87,7 @@ class Verdict:
 
 def judge(placements: dict[Phrase, Placement], onsets: Onsets, pinned: set[Line]) -> Verdict:
     verdict = Verdict({}, {}, {})
-    for run in runs({phrase: placed for phrase, placed in placements.items() if np.any(placed.onsets != INSERTED)}):
+    for run in runs(placements):
         by_line: dict[Line, Tally] = {}
         for phrase in run:
             by_line[phrase.line] = by_line.get(phrase.line, Tally()) + tally(phrase, placements[phrase], onsets)

@@ -13,6 +13,7 @@ ROWS_PX = np.arange(-36, 36)
 OFFSETS_SPACES = np.linspace(-0.75, 0.75, 25)
 SCALES = np.exp(np.linspace(-0.14, 0.14, 11))
 SAMPLES_PER_NODE = 12
+NEIGHBOURS = 5
 OFFSET_COST = 0.8  # for each node and space squared away from the trace
 BEND_COST = 10  # for each space squared between neighbouring nodes
 
@@ -71,6 +72,24 @@ def settle(curve: Curve, grey: np.ndarray, to_grey: np.ndarray) -> Curve:
     offset = smooth(nodes, OFFSETS_SPACES[path, None], weights, nodes, 1)
     down = curve.down + _lean(band)[:, None] * np.gradient(curve.middle, NODE_SPACES, axis=0)
     return Curve(curve.middle + np.clip(offset, -1, 1) * curve.down, down * np.clip(scale, SCALES[0], SCALES[-1]))
+
+
+def agree_on_vertical(curves: list[Curve]) -> list[Curve]:
+    """Corrects a staff that leans against its neighbours, as one with more rests than stems may."""
+    at = [[len(curve.middle) // 4, 3 * len(curve.middle) // 4] for curve in curves]
+    places = np.array([curve.middle[nodes] @ (1, 1j) for curve, nodes in zip(curves, at, strict=True)]).reshape(-1, 2)
+    downs = np.array([curve.down[nodes] @ (1, 1j) for curve, nodes in zip(curves, at, strict=True)]).reshape(-1, 2)
+    runs, centres = places[:, 1] - places[:, 0], places.mean(axis=1)
+    agreed = []
+    for curve, run, centre, down in zip(curves, runs, centres, downs, strict=True):
+        apart = (centres - centre) / run
+        stacked = np.flatnonzero((np.abs(apart.real) < 0.5) & (np.abs(np.angle(runs / run)) < 0.1))
+        nearest = stacked[np.argsort(np.abs(apart[stacked]))[:NEIGHBOURS]]
+        left, right = np.median(np.angle(downs[nearest] / down), axis=0)
+        along = np.gradient(curve.middle, NODE_SPACES, axis=0)
+        turns = np.linspace(1.5 * left - right / 2, 1.5 * right - left / 2, len(along))
+        agreed.append(Curve(curve.middle, curve.down - turns[:, None] * along))
+    return agreed
 
 
 def _best_path(scores: np.ndarray) -> np.ndarray:

@@ -67,10 +67,12 @@ def see(picture: Picture, stages: Stages | None = None) -> Sight:
 def _read(curves: list[Curve], pyramid: Pyramid, grey: np.ndarray, to_grey: np.ndarray) -> list[Staff]:
     size = (pyramid.picture.width, pyramid.picture.height)
 
+    curves = comb.agree_on_vertical(
+        list(networks.workers().map(lambda curve: comb.settle(curve, grey, to_grey), curves))
+    )
+
     def read_all(curves: list[Curve]) -> list[Staff]:
-        found = networks.workers().map(
-            lambda curve: read_staves(comb.settle(curve, grey, to_grey), grey, to_grey, size), curves
-        )
+        found = networks.workers().map(lambda curve: read_staves(curve, grey, to_grey, size), curves)
         staves = [staff for staves in found for staff in staves if _symbols(staff) >= LEAST_SYMBOLS]
         darkest = max((staff.contrast for staff in staves), default=0)
         return [staff for staff in staves if staff.contrast > SHOW_THROUGH_SHARE * darkest]
