@@ -1,0 +1,10 @@
+"""Keeps every note pinned to the paper in a video.
+
+Key frames are read in full, and what they show is kept for each leaf of paper, in that leaf's own coordinates:
+level, with `SPACE` units to a staff space. Every frame is matched against the leaf's imprint, never against the frame
+before it, so nothing drifts. Pixel i covers i to i + 1, on paper and in a frame.
+"""
+
+from scoregaze.tracking.tracker import Tracker
+
+__all__ = ["Tracker"]

@@ -1,0 +1,70 @@
+"""One frame of a video, and what is measured on it. Nothing is computed until it is asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+FEATURE_PIXELS = 700_000  # half of each side of 1080p
+THUMBNAIL_PIXELS = 40_000
+FRAME_FEATURES = 1500
+FRAME_FEATURE_LEVELS = 6
+FEATURE_LEVEL_STEP = 1.3
+LEAST_PEAK = 0.15  # of the phase correlation of two frames that show one scene
+
+
+@dataclass(frozen=True)
+class Features:
+    """Corners that can be told again from another distance or angle."""
+
+    points: np.ndarray
+    descriptors: np.ndarray
+
+    @classmethod
+    def of(cls, grey: np.ndarray, count: int, levels: int, mask: np.ndarray | None = None) -> "Features":
+        detector = cv2.ORB.create(count, FEATURE_LEVEL_STEP, levels, edgeThreshold=16, fastThreshold=12)
+        corners, descriptors = detector.detectAndCompute(grey, mask) if min(grey.shape) > 32 else ((), None)
+        points = np.array([corner.pt for corner in corners]).reshape(-1, 2)
+        return cls(points, np.zeros((0, 32), np.uint8) if descriptors is None else descriptors)
+
+
+class Frame:
+    def __init__(self, grey: np.ndarray) -> None:
+        self.grey = grey
+        self.size = np.array(grey.shape[::-1])
+        self._halves = {0: grey}
+
+    def halved(self, times: int) -> np.ndarray:
+        """Its pixel i lies on the frame's pixel i * 2 ** times."""
+        if times not in self._halves:
+            self._halves[times] = cv2.pyrDown(self.halved(times - 1))
+        return self._halves[times]
+
+    def holds(self, points: np.ndarray, margin_px: float = 0) -> np.ndarray:
+        x, y = points[..., 0], points[..., 1]
+        return (np.minimum(x, self.size[0] - x) >= margin_px) & (np.minimum(y, self.size[1] - y) >= margin_px)
+
+    @cached_property
+    def features(self) -> Features:
+        times = self._halvings_to(FEATURE_PIXELS)
+        found = Features.of(self.halved(times), FRAME_FEATURES, FRAME_FEATURE_LEVELS)
+        return Features(found.points * 2**times + 0.5, found.descriptors)
+
+    @cached_property
+    def sharpness(self) -> float:
+        """Fine detail, whatever the exposure. Only frames of one scene compare."""
+        grey = self.halved(self._halvings_to(FEATURE_PIXELS))
+        return float(cv2.meanStdDev(cv2.Laplacian(grey, cv2.CV_16S))[1][0, 0] / (cv2.mean(grey)[0] + 1))
+
+    def speed_since(self, earlier: "Frame") -> float:
+        """How far the view has swung, as a share of the frame's longer side; 0 after a cut."""
+        times = self._halvings_to(THUMBNAIL_PIXELS)
+        if earlier.grey.shape != self.grey.shape or min(self.halved(times).shape) < 8:
+            return 0
+        before, after = (frame.halved(times).astype(np.float32) for frame in (earlier, self))
+        shift, peak = cv2.phaseCorrelate(before, after, cv2.createHanningWindow(after.shape[::-1], cv2.CV_32F))
+        return float(np.hypot(*shift) / max(after.shape)) if peak > LEAST_PEAK else 0
+
+    def _halvings_to(self, pixels: int) -> int:
+        return max(int(np.ceil(np.log2(self.grey.size / pixels) / 2)), 0)

@@ -1,0 +1,224 @@
+"""A small level picture of a leaf, by which it is followed from frame to frame and recognised after a gap."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from scoregaze.tracking.frame import Features, Frame
+from scoregaze.tracking.warp import LEAST_MATCHES, SPACE, Warp
+
+CELL = 8  # the warp is computed, and the page checked, once for each square of this side
+MARGIN = 8 * SPACE
+LONGEST_SIDE = 600 * SPACE
+FINEST_ZOOM = 0.8  # a frame is halved for as long as it keeps this many pixels for each unit
+ANCHOR_GAP = 6 * SPACE
+ANCHOR_REACH = 4 * SPACE  # from a system's outer lines
+FLOW_WINDOW = 15
+FLOW_LEVELS = 2
+PATCH = np.stack(np.meshgrid(*[np.arange(-9, 10, 2, dtype=np.float32)] * 2), axis=-1).reshape(-1, 2)
+LEAST_LIKENESS = 0.68  # correlation of an anchor's patch with the frame's
+LEAST_SHARE = 0.3  # of the anchors in the frame: another page of the same book matches in its clefs alone
+SURE_SHARE = 0.9
+SETTLED_FLOW = 0.7 * SPACE
+SUPPORT_REACH = 4.5 * SPACE
+SHOW_SUPPORT, HIDE_SUPPORT = 0.5, 0.3  # apart, so that notes at the edge of a hand do not blink
+FEATURES = 700
+FEATURE_LEVELS = 3
+DISTINCT_RATIO = 0.85
+SHARPER = 1.15
+
+
+@dataclass(frozen=True)
+class Area:
+    """A rectangle of whole cells on the paper."""
+
+    corner: np.ndarray
+    cells: tuple[int, int]  # rows, columns
+
+    @classmethod
+    def around(cls, points: np.ndarray) -> "Area":
+        low, high = np.floor(points.min(axis=0) / CELL), np.ceil(points.max(axis=0) / CELL)
+        return cls(CELL * low, (int(high[1] - low[1]), int(high[0] - low[0])))
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return CELL * self.cells[1], CELL * self.cells[0]
+
+    @property
+    def corners(self) -> np.ndarray:
+        return self.corner + np.array([(0, 0), self.size])
+
+    def places_px(self, warp: Warp) -> np.ndarray:
+        """Where each cell's centre is in the frame."""
+        ys, xs = ((np.arange(count) + 0.5) * CELL for count in self.cells)
+        return warp.grid_to_frame(self.corner[0] + xs, self.corner[1] + ys)
+
+    def cells_at(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        columns, rows = ((points - self.corner) / CELL).astype(int).T
+        return rows.clip(0, self.cells[0] - 1), columns.clip(0, self.cells[1] - 1)
+
+    def density(self, points: np.ndarray) -> np.ndarray:
+        """For each cell, about how many of the points are within reach."""
+        counts = np.zeros(self.cells, np.float32)
+        counts[self.cells_at(points)] = 2 * np.pi * (SUPPORT_REACH / CELL) ** 2
+        return cv2.GaussianBlur(counts, (0, 0), SUPPORT_REACH / CELL, borderType=cv2.BORDER_CONSTANT)
+
+    def rectify(self, frame: Frame, warp: Warp, zoom: float) -> np.ndarray:
+        times = max(int(np.log2(zoom / FINEST_ZOOM)), 0)
+        where = cv2.resize(((self.places_px(warp) - 0.5) / 2**times).astype(np.float32), self.size)
+        return cv2.remap(frame.halved(times), where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+    def enlarge(self, by_cell: np.ndarray) -> np.ndarray:
+        return cv2.resize(by_cell.astype(np.uint8), self.size, interpolation=cv2.INTER_NEAREST)
+
+
+@dataclass(frozen=True)
+class Pose:
+    """Where a leaf is in one frame, and which cells of it show there as they did when it was read."""
+
+    warp: Warp
+    area: Area
+    shown: np.ndarray
+    matches: int
+    share: float  # of the anchors in the frame
+    centre: np.ndarray  # of the matches, on the paper
+
+    def shows(self, points: np.ndarray) -> np.ndarray:
+        return self.shown[self.area.cells_at(points)]
+
+
+@dataclass(frozen=True)
+class Imprint:
+    area: Area
+    grey: np.ndarray
+    filled: np.ndarray  # the cells that some key frame has shown
+    relief: np.ndarray
+    anchors: np.ndarray  # corners of the print, as pixel indices
+    patches: np.ndarray
+    features: Features
+
+    @classmethod
+    def of(cls, area: Area, grey: np.ndarray, filled: np.ndarray, bands: list[np.ndarray]) -> "Imprint":
+        """`bands` are the outlines of the systems."""
+        printed = np.zeros_like(grey)
+        for band in bands:
+            outline = np.rint(band - area.corner).astype(np.int32)
+            cv2.fillPoly(printed, [outline], 1)
+            cv2.polylines(printed, [outline], True, 1, round(ANCHOR_REACH))
+        printed &= area.enlarge(cv2.erode(filled.astype(np.uint8), np.ones((3, 3), np.uint8)))
+        relief = _relief(grey)
+        corners = cv2.goodFeaturesToTrack(relief, 0, 0.02, ANCHOR_GAP, mask=printed, blockSize=7)
+        anchors = np.zeros((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
+        features = Features.of(grey, FEATURES, FEATURE_LEVELS, 255 * printed)
+        features = replace(features, points=features.points + area.corner + 0.5)
+        return cls(area, grey, filled, relief, anchors, _patches(relief, anchors), features)
+
+    @classmethod
+    def first(cls, frame: Frame, warp: Warp, bands: list[np.ndarray]) -> "Imprint":
+        area = Area.around(_with_margin(bands))
+        grey = area.rectify(frame, warp, warp.zoom(area.corners.mean(axis=0)))
+        return cls.of(area, grey, frame.holds(area.places_px(warp)), bands)
+
+    def repainted(self, frame: Frame, pose: Pose, bands: list[np.ndarray], heads: np.ndarray) -> "Imprint":
+        """With what a key frame shows for the first time, or better. `heads` are the notes that were read in it."""
+        area = Area.around(np.concatenate([self.area.corners, _with_margin(bands)]))
+        if max(area.size) > LONGEST_SIDE:
+            area = self.area
+        left, top = ((self.area.corner - area.corner) / CELL).astype(int)
+        pads = np.array([(top, top), (left, left)])
+        pads[:, 1] = np.subtract(area.cells, self.area.cells) - pads[:, 0]
+        old, filled, shown = np.pad(self.grey, CELL * pads), np.pad(self.filled, pads), np.pad(pose.shown, pads)
+        new, in_frame = (
+            area.rectify(frame, pose.warp, pose.warp.zoom(pose.centre)),
+            frame.holds(area.places_px(pose.warp)),
+        )
+        is_read = in_frame & (area.density(heads) > 0.4)
+        compared = area.enlarge(is_read & shown)
+        (old_light, old_depth), (new_light, new_depth) = (
+            (cv2.mean(grey, compared)[0] + 1, cv2.meanStdDev(_relief(grey), mask=compared)[1][0, 0])
+            for grey in (old, new)
+        )
+        paint = (in_frame & ~filled) | (is_read & (~shown | (new_depth > SHARPER * old_depth)))
+        grey = np.where(area.enlarge(paint), cv2.convertScaleAbs(new, alpha=old_light / new_light), old)
+        return Imprint.of(area, grey, filled | in_frame, bands)
+
+    def follow(self, frame: Frame, guess: Warp, before: Pose | None = None) -> Pose | None:
+        """The leaf's pose, if it is within a few staff spaces of the guess."""
+        pose, flow = self._match(frame, guess, before)
+        if pose and pose.share < SURE_SHARE and flow > SETTLED_FLOW:
+            pose, _ = self._match(frame, pose.warp, before)
+        return pose if pose and pose.share >= LEAST_SHARE else None
+
+    def recognise(self, frame: Frame) -> Pose | None:
+        """The leaf's pose, wherever in the frame it is."""
+        if min(len(self.features.points), len(frame.features.points)) < LEAST_MATCHES:
+            return None
+        distances, nearest = cv2.batchDistance(
+            self.features.descriptors, frame.features.descriptors, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=2
+        )
+        distinct = distances[:, 0] < DISTINCT_RATIO * distances[:, 1]
+        points, points_px = self.features.points[distinct], frame.features.points[nearest[distinct, 0]]
+        if len(points) < LEAST_MATCHES:
+            return None
+        # Two matches fix a similarity, so it is found among many false ones; perspective then comes from those near it.
+        similarity, near = cv2.estimateAffinePartial2D(points_px, points, ransacReprojThreshold=5 * SPACE, maxIters=500)
+        if similarity is None or near.sum() < LEAST_MATCHES or np.hypot(*similarity[0, :2]) < 1e-3:
+            return None
+        rough, near = Warp(np.linalg.inv(np.vstack([similarity, (0, 0, 1)]))), near.ravel() > 0
+        fit = rough.refit(points[near], rough.to_paper(points_px[near]))
+        return self.follow(frame, Warp(fit[0].homography)) if fit else None
+
+    def _match(self, frame: Frame, guess: Warp, before: Pose | None) -> tuple[Pose | None, float]:
+        """One step of optical flow from the imprint to the frame laid flat, and how far the farther anchors moved."""
+        offset = self.area.corner + 0.5
+        zoom = guess.zoom(before.centre if before else self.area.corners.mean(axis=0))
+        if not zoom or len(self.anchors) < LEAST_MATCHES:
+            return None, 0
+        tried = frame.holds(guess.to_frame(self.anchors + offset), 2 * SPACE * zoom)
+        anchors = self.anchors[tried]
+        if len(anchors) < LEAST_MATCHES:
+            return None, 0
+        relief = _relief(self.area.rectify(frame, guess, zoom))
+        found, _, _ = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
+            self.relief,
+            relief,
+            anchors,
+            None,
+            winSize=(FLOW_WINDOW, FLOW_WINDOW),
+            maxLevel=FLOW_LEVELS,
+            criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
+        )
+        alike = np.einsum("ij,ij->i", self.patches[tried], _patches(relief, found)) > LEAST_LIKENESS
+        fit = guess.refit(anchors[alike] + offset, found[alike] + offset)
+        if fit is None or fit[1].sum() < LEAST_MATCHES:
+            return None, 0
+        warp, agrees = fit
+        matches = anchors[alike][agrees] + offset
+        support = self.area.density(matches) / (self.area.density(anchors + offset) + 0.05)
+        shown = support > SHOW_SUPPORT
+        if before and before.area is self.area:
+            shown |= before.shown & (support > HIDE_SUPPORT)
+        pose = Pose(warp, self.area, shown, len(matches), len(matches) / len(anchors), matches.mean(axis=0))
+        return pose, float(np.hypot(*(found - anchors)[alike][agrees].T).max())
+
+
+def _with_margin(bands: list[np.ndarray]) -> np.ndarray:
+    points = np.concatenate(bands)
+    return np.array([points.min(axis=0) - MARGIN, points.max(axis=0) + MARGIN])
+
+
+def _relief(grey: np.ndarray) -> np.ndarray:
+    """The print without its light and its staff lines, which are the same on every page and at every fifth step."""
+    smooth = cv2.GaussianBlur(grey, (5, 5), 0)
+    return cv2.divide(smooth, cv2.blur(smooth, (int(5 * SPACE), 1)), scale=128)
+
+
+def _patches(relief: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """The surroundings of each centre, with no mean and unit length."""
+    if not len(centres):
+        return np.zeros((0, len(PATCH)), np.float32)
+    xs, ys = centres[:, :1] + PATCH[:, 0], centres[:, 1:] + PATCH[:, 1]
+    patches = cv2.remap(relief, xs, ys, cv2.INTER_LINEAR, borderValue=128).astype(np.float32)
+    patches -= patches.mean(axis=1, keepdims=True)
+    return patches / (np.linalg.norm(patches, axis=1, keepdims=True) + 1e-3)

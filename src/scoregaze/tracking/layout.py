@@ -1,0 +1,76 @@
+"""Moves systems between paper and frame. All their points lie in one array, so a frame costs one call of the warp."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from scoregaze.result import Measure, Note, Point, Staff, System, UnmatchedHead
+
+PointMap = Callable[[np.ndarray], np.ndarray]
+
+
+class Layout:
+    def __init__(self, outline: list[Point], systems: Sequence[System]) -> None:
+        self._outline_length, self._systems = len(outline), systems
+        notes = [note for system in systems for note in system.notes]
+        heads = [[head.x, head.y] for system in systems for head in (*system.notes, *system.unmatched)]
+        middles = [point for system in systems for staff in system.staves for point in staff.lines[2]]
+        curves = [point for system in systems for curve in _curves(system) for point in curve]
+        self._tested = len(heads) + len(middles)
+        self._is_note = np.array(
+            [isinstance(head, Note) for system in systems for head in (*system.notes, *system.unmatched)], bool
+        )
+        self._points = np.array(
+            [*heads, *middles, *outline, *curves, *([note.x, note.y + note.size] for note in notes)], float
+        )
+
+    def moved(
+        self, move: PointMap, shows: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+    ) -> tuple[list[Point], list[System]]:
+        """The outline and the systems. `shows` says, from points before and after the move, which are to be kept."""
+        points, heads = move(self._points), len(self._is_note)
+        feet = len(points) - int(self._is_note.sum())
+        tested = slice(self._tested)
+        kept = shows(self._points[tested], points[tested]).tolist() if shows else [True] * self._tested
+        sizes = iter(np.hypot(*(points[feet:] - points[:heads][self._is_note]).T).round(1).tolist())
+        points = points.round(2)
+        places = zip(*points[:heads].T.tolist(), kept, strict=False)
+        middles, curves = iter(kept[heads:]), iter(points[self._tested : feet].tolist())
+        outline = _take(curves, self._outline_length)
+        systems = []
+        for system in self._systems:
+            notes = [
+                _note_at(note, x, y, size)
+                for note, (x, y, is_kept), size in zip(system.notes, places, sizes, strict=False)
+                if is_kept
+            ]
+            unmatched = [
+                UnmatchedHead(x, y, head.staff, head.name)
+                for head, (x, y, is_kept) in zip(system.unmatched, places, strict=False)
+                if is_kept
+            ]
+            staves = [Staff([_take(curves, len(line)) for line in staff.lines]) for staff in system.staves]
+            measures = [
+                Measure(bar.number, bar.count, _take(curves, len(bar.outline)), bar.start, bar.end, bar.passes)
+                for bar in system.measures
+            ]
+            if any(list(itertools.islice(middles, sum(len(staff.lines[2]) for staff in staves)))) or notes:
+                moved = {"staves": staves, "measures": measures, "notes": notes, "unmatched": unmatched}
+                systems.append(System(**vars(system) | moved))
+        return outline, systems
+
+
+def _curves(system: System) -> list[list[Point]]:
+    return [*(line for staff in system.staves for line in staff.lines), *(bar.outline for bar in system.measures)]
+
+
+def _take(points: Iterator[Point], count: int) -> list[Point]:
+    return list(itertools.islice(points, count))
+
+
+def _note_at(note: Note, x: float, y: float, size: float) -> Note:
+    """`dataclasses.replace` does the same, at four times the cost."""
+    moved = object.__new__(Note)
+    moved.__dict__ = {**vars(note), "x": x, "y": y, "size": size}
+    return moved

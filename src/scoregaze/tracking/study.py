@@ -1,0 +1,102 @@
+"""The slow work on a key frame: is there music that no known leaf accounts for, and if so, what is it?"""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoregaze import pipeline
+from scoregaze.decode.decoder import decode
+from scoregaze.hints import Hints
+from scoregaze.inputs import FileLike
+from scoregaze.pictures import Picture, open_documents
+from scoregaze.tracking.frame import Frame
+from scoregaze.tracking.leaf import Leaf, ReadLeaf, Sighting, without_doubles
+from scoregaze.vision import networks, survey
+from scoregaze.vision.sight import see
+from scoregaze.vision.vocabulary import STRIP_HEIGHT_PX, Field
+
+NEW_STAFF_SPACES = 40  # less unknown staff than this is not worth a reading
+OTHER_VIEW = 1.3  # with this much more unknown staff than was read in vain, a reading is worth another try
+
+
+@dataclass(frozen=True)
+class Task:
+    frame: Frame
+    in_view: list[Sighting]
+    remembered: list[Leaf]  # the latest first
+    must_read: bool  # even if nothing is new, to check what is known
+    read_in_vain_spaces: float  # of unknown staff
+
+
+@dataclass(frozen=True)
+class Findings:
+    in_view: list[Sighting]
+    unknown_spaces: float
+    was_read: bool = False
+    new_notes: int = 0
+    problem: str | None = None  # what to say while no leaf is in view, if that is now known
+
+
+class Student:
+    def __init__(self, midi: FileLike, hints: Hints) -> None:
+        self._search, self._usual_key = pipeline._prepare(midi, hints)
+        self._numbers = itertools.count()
+        self.midi_name = self._search.piece.name
+        networks.run("staves", np.zeros((16, 16), np.float32))  # loading the networks must not delay the first notes
+        networks.run("marks", np.zeros((STRIP_HEIGHT_PX, 48), np.float32))
+
+    @networks.quiet_blas()
+    def study(self, task: Task) -> Findings:
+        picture, in_view = open_documents(task.frame.grey)[0][0], task.in_view
+        staff_px, lengths_spaces = _staff_cells(picture)
+        unknown = _unknown_spaces(staff_px, lengths_spaces, in_view)
+        is_new = unknown > max(NEW_STAFF_SPACES, OTHER_VIEW * task.read_in_vain_spaces)
+        if not is_new and not task.must_read:
+            return Findings(in_view, unknown, problem="no-staves" if unknown < NEW_STAFF_SPACES else None)
+        seen = {sighting.leaf.number for sighting in in_view}
+        for leaf in task.remembered if unknown > NEW_STAFF_SPACES else []:
+            if leaf.number not in seen and (sighting := Sighting.recognised(leaf, task.frame)):
+                in_view = without_doubles([*in_view, sighting])
+                before, unknown = unknown, _unknown_spaces(staff_px, lengths_spaces, in_view)
+                if unknown < max(NEW_STAFF_SPACES, before / 4):
+                    return Findings(in_view, unknown)
+        read_leaves, problem = self._read(picture)
+        known = {sighting.leaf.number: sighting.leaf.note_count for sighting in in_view}
+        for read in read_leaves:
+            in_view = self._take_in(read, in_view, task.frame)
+        new_notes = sum(max(one.leaf.note_count - known.get(one.leaf.number, 0), 0) for one in in_view)
+        unknown = _unknown_spaces(staff_px, lengths_spaces, in_view)
+        return Findings(without_doubles(in_view), unknown, True, new_notes, problem or "unreadable")
+
+    def _read(self, picture: Picture) -> tuple[list[ReadLeaf], str | None]:
+        """The leaves that have some of the piece on them."""
+        sight = see(picture)
+        lines = pipeline.read_lines(sight, 0, self._usual_key)
+        systems = decode([lines] if lines else [], self._search)
+        page = pipeline._page(pipeline._SeenPage(picture, sight, lines), [systems[line] for line in lines])
+        leaves = [
+            ReadLeaf(outline, [systems[line] for line in lines if line.leaf == index])
+            for index, outline in enumerate(page.outlines)
+        ]
+        return [leaf for leaf in leaves if any(system.notes for system in leaf.systems)], page.problem
+
+    def _take_in(self, read: ReadLeaf, in_view: list[Sighting], frame: Frame) -> list[Sighting]:
+        known = next((sighting for sighting in in_view if sighting.covers(read.print_px)), None)
+        sighting = (known and known.with_reading(read, frame)) or Sighting.first(next(self._numbers), read, frame)
+        return [other for other in in_view if other is not known] + ([sighting] if sighting else [])
+
+
+def _staff_cells(picture: Picture) -> tuple[np.ndarray, np.ndarray]:
+    """Points on staves, by one glance at a fifth of the cost of a reading, and how much staff each stands for."""
+    glance = survey._survey(*survey.open_pyramid(picture).at(survey._glance_scale(picture), leeway=1.12))
+    on_staff = glance.fields[Field.STAFF] > 0.5
+    lengths_spaces = np.exp(-2 * glance.fields[Field.LOG_SPACE][on_staff]) / 2.4
+    return survey.transform(glance.cells_to_picture, np.argwhere(on_staff)[:, ::-1]), lengths_spaces
+
+
+def _unknown_spaces(staff_px: np.ndarray, lengths_spaces: np.ndarray, in_view: list[Sighting]) -> float:
+    unknown = np.ones(len(staff_px), bool)
+    for sighting in in_view if len(staff_px) else []:
+        unknown &= ~sighting.accounts_for(staff_px)
+    return float(lengths_spaces[unknown].sum())
