@@ -7,6 +7,7 @@ import numpy as np
 
 from scoregaze import pipeline
 from scoregaze.decode.decoder import decode
+from scoregaze.decode.lines import read_lines
 from scoregaze.hints import Hints
 from scoregaze.inputs import FileLike
 from scoregaze.pictures import Picture, open_documents
@@ -40,7 +41,7 @@ class Findings:
 
 class Student:
     def __init__(self, midi: FileLike, hints: Hints) -> None:
-        self._search, self._usual_key = pipeline._prepare(midi, hints)
+        self._search, self._usual_key = pipeline.prepare(midi, hints)
         self._numbers = itertools.count()
         self.midi_name = self._search.piece.name
         networks.run("staves", np.zeros((16, 16), np.float32))  # loading the networks must not delay the first notes
@@ -72,7 +73,7 @@ class Student:
     def _read(self, picture: Picture) -> tuple[list[ReadLeaf], str | None]:
         """The leaves that have some of the piece on them."""
         sight = see(picture)
-        lines = pipeline.read_lines(sight, 0, self._usual_key)
+        lines = read_lines(sight, 0, self._usual_key)
         systems = decode([lines] if lines else [], self._search)
         page = pipeline._page(pipeline._SeenPage(picture, sight, lines), [systems[line] for line in lines])
         leaves = [

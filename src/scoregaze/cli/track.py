@@ -1,0 +1,105 @@
+"""`scoregaze track`"""
+
+import contextlib
+import signal
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import click
+
+from scoregaze.cli.align import MIDI_ENDINGS
+from scoregaze.cli.terminal import NOTHING_MATCHED, printable
+from scoregaze.result import PROBLEMS, Page
+
+WHOLE_SHARE = 0.9  # some headers only estimate the number of frames
+
+
+@click.command()
+@click.argument("source", metavar="VIDEO|CAMERA")
+@click.argument("midi", metavar="MIDI")
+@click.option("-o", "--output", type=Path, metavar="FILE", help="Write .jsonl, or an overlay as .mp4, .mov or .avi.")
+def track(source: str, midi: str, output: Path | None) -> None:
+    """Follow the notes through a video file, a camera (0 is the first) or a stream's address.
+
+    Without -o, a pipe gets one line of JSON for each frame as it arrives. Ctrl-C ends a live recording and keeps it.
+    """
+    if source.lower().endswith(MIDI_ENDINGS):
+        source, midi = midi, source
+
+    from scoregaze.export.files import Outputs
+    from scoregaze.tracking import Tracker
+    from scoregaze.tracking.recording import json_line, recording
+    from scoregaze.tracking.video import Video
+
+    video, problems = Video(source), Counter[str | None]()
+    with contextlib.ExitStack() as stack:
+        tracker = stack.enter_context(Tracker(midi, live=video.is_live))
+        outputs = Outputs([Path(midi), *([video.path] if video.path else [])])
+        record = stack.enter_context(recording(output, outputs, video.fps)) if output else None
+        stopped = stack.enter_context(_stopping()) if video.is_live else threading.Event()
+        show, began = stack.enter_context(_status(video.frame_count)), time.perf_counter()
+        for shot in stack.enter_context(contextlib.closing(video.shots())):
+            alignment = tracker.update(shot.rgb)
+            if record:
+                record(shot, alignment)
+            elif not sys.stdout.isatty():
+                click.echo(json_line(shot, alignment))
+            problems[alignment.pages[0].problem] += 1
+            show(problems.total(), alignment.pages[0])
+            if stopped.is_set():
+                break
+        seconds, frames = time.perf_counter() - began, problems.total()
+        if not problems[None]:
+            problem = next((name for name in ("other-music", "unreadable") if problems[name]), "no-staves")
+            click.echo(f"{printable(video.label)}: {PROBLEMS[problem]}", err=True)
+            raise click.exceptions.Exit(NOTHING_MATCHED)
+    if video.frame_count and frames < WHOLE_SHARE * video.frame_count:
+        click.echo(f"{printable(video.label)}: breaks off after {frames} of {video.frame_count} frames", err=True)
+    click.echo(f"Notes in {problems[None]} of {frames} frames, at {frames / seconds:.0f} frames a second", err=True)
+    if output:
+        click.echo(f"Wrote {click.format_filename(output)}", err=True)
+
+
+@contextlib.contextmanager
+def _stopping() -> Iterator[threading.Event]:
+    """Makes Ctrl-C, or being told to end, a request to stop after this frame."""
+    stopped = threading.Event()
+    with contextlib.ExitStack() as stack:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, number, signal.signal(number, lambda *_: stopped.set()))
+        yield stopped
+
+
+@contextlib.contextmanager
+def _status(frame_count: int | None) -> Iterator[Callable[[int, Page], None]]:
+    """Yields a function of the frames done and the latest page, which shows them on a terminal with the frame rate."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress
+
+    with Progress(
+        BarColumn(20),
+        MofNCompleteColumn(),
+        "{task.fields[fps]:3.0f} fps",
+        "{task.description}",
+        console=Console(stderr=True),
+        speed_estimate_period=2,
+        transient=True,
+        redirect_stdout=False,
+        disable=not sys.stderr.isatty(),
+    ) as bar:
+        task = bar.add_task("", total=frame_count, fps=0)
+        yield lambda done, page: bar.update(
+            task, completed=done, description=_summary(page), fps=bar.tasks[0].speed or 0
+        )
+
+
+def _summary(page: Page) -> str:
+    if page.problem:
+        return PROBLEMS[page.problem]
+    bars = [note.measure for system in page.systems for note in system.notes if note.measure is not None]
+    notes = f"{sum(len(system.notes) for system in page.systems)} notes"
+    return f"bars {min(bars)}-{max(bars)}, {notes}" if bars else notes

@@ -1,0 +1,99 @@
+"""Prints to film, and how a tracker's answers compare with a clip's truth."""
+
+import itertools
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from scoregaze.result import Page
+from training.clips import FPS, Print, Truth
+from training.compose import random_score
+from training.made import HEAD_SPACES, engrave
+from training.score import midi_bytes
+
+SMEARED_SPACES = 1.5  # in a frame with more motion blur nothing need be found, though nothing may be wrong
+IN_VIEW_SHARE = 0.8  # a page is in view with this many of its heads, and found with this many of those
+
+
+def made_up_piece(seed: int, bars: int, **style: object) -> tuple[list[Print], bytes]:
+    """The pages and the MIDI file of a random piano piece."""
+    score = random_score(seed, bars)
+    sounds, heads = score.perform()
+    prints = [
+        Print(
+            cv2.convertScaleAbs(sheet.pixels, alpha=0.8, beta=30),
+            sheet.space_px,
+            np.array(list(sheet.heads_px.values())) + 0.5,
+            np.array([heads[identifier].pitch for identifier in sheet.heads_px]),
+        )
+        for sheet in engrave(score, **style)
+    ]
+    return prints, midi_bytes(sounds)
+
+
+@dataclass
+class Tally:
+    """What a tracker said, frame by frame."""
+
+    seen: list[int] = field(default_factory=list)  # heads in plain sight
+    right: list[int] = field(default_factory=list)  # of those, with a note of their pitch
+    wrong: list[int] = field(default_factory=list)  # notes on no head, or of another pitch, or on a hidden head
+    in_view: list[bool] = field(default_factory=list)
+    errors_spaces: list[dict[int, np.ndarray]] = field(default_factory=list)  # by head
+    relabelled: int = 0  # times that a head's pitch or onset changed
+    renamed: int = 0
+    _said: dict[int, tuple[str, int, float]] = field(default_factory=dict)
+
+    def add(self, truth: Truth, page: Page) -> None:
+        notes = [note for system in page.systems for note in system.notes]
+        is_sharp = truth.smear_spaces < SMEARED_SPACES
+        places = np.array([(note.x, note.y) for note in notes]).reshape(-1, 2)
+        offsets = (places[:, None] - truth.heads_px) / truth.spaces_px[:, None]
+        distances = np.where(truth.hidden, np.inf, np.linalg.norm(offsets, axis=2))
+        errors, wrong = {}, 0
+        for index, (note, head) in enumerate(zip(notes, distances.argmin(axis=1), strict=True)):
+            reach = HEAD_SPACES + truth.smear_spaces / 2
+            if not np.any((distances[index] < reach) & (truth.pitches == note.pitch)):
+                wrong += 1
+            if distances[index, head] < HEAD_SPACES and truth.seen[head] and is_sharp:
+                key, said = int(truth.keys[head]), (note.id, note.pitch, note.onset)
+                self.renamed += self._said.get(key, said)[0] != note.id
+                self.relabelled += self._said.get(key, said)[1:] != said[1:]
+                self._said[key] = said
+                if truth.pitches[head] == note.pitch:
+                    errors[key] = offsets[index, head]
+        self.seen.append(int(truth.seen.sum()) * is_sharp)
+        self.right.append(len(errors))
+        self.wrong.append(wrong)
+        self.in_view.append(bool(is_sharp and truth.seen.mean() >= IN_VIEW_SHARE))
+        self.errors_spaces.append(errors)
+
+    def recall(self, start_sec: float = 0, end_sec: float = 1e6) -> float:
+        frames = slice(round(start_sec * FPS), round(end_sec * FPS))
+        return sum(self.right[frames]) / sum(self.seen[frames])
+
+    @property
+    def precision(self) -> float:
+        return sum(self.right) / max(sum(self.right) + sum(self.wrong), 1)
+
+    @property
+    def error_spaces(self) -> float:
+        """The mean distance of a note from its head."""
+        return float(np.mean([np.hypot(*error) for errors in self.errors_spaces for error in errors.values()]))
+
+    @property
+    def jitter_spaces(self) -> float:
+        """The mean distance that a note moves on the paper from one frame to the next."""
+        pairs = itertools.pairwise(self.errors_spaces)
+        return float(
+            np.mean([np.hypot(*after[key] - before[key]) for before, after in pairs for key in before.keys() & after])
+        )
+
+    def delay_sec(self, after_sec: float) -> float:
+        """From the first frame after this time that has a page in view, until most of its notes are right."""
+        first = self.in_view.index(True, round(after_sec * FPS))
+        found = (
+            index for index in range(first, len(self.seen)) if self.right[index] > IN_VIEW_SHARE * self.seen[index]
+        )
+        return (next(found, np.inf) - first) / FPS
