@@ -100,9 +100,21 @@ def wear(rng: np.random.Generator, ink: np.ndarray) -> np.ndarray:
     return np.maximum(worn, rng.uniform(0.4, 1) * ink) if rng.random() < 0.8 else worn  # hairlines mostly survive
 
 
+def _break_lines(rng: np.random.Generator, ink: np.ndarray, space_px: float) -> np.ndarray:
+    """Drops stretches of the thin level lines, as a worn plate or a copier does."""
+    height, width = ink.shape
+    without_lines = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((3, 1), np.uint8))
+    coarse = noise(
+        rng, (int(height / max(space_px * rng.uniform(0.5, 2), 1)) + 2, int(width / space_px / rng.uniform(0.5, 4)) + 2)
+    )
+    return np.where(cv2.resize(coarse, (width, height)) > rng.uniform(-0.2, 0.8), without_lines, ink)
+
+
 def soil(rng: np.random.Generator, ink: np.ndarray, space_px: float = PAGE_SPACE_PX) -> np.ndarray:
     """Pencil, specks, and the print of the leaf's other side."""
     height, width = ink.shape
+    if rng.random() < 0.12:
+        ink = _break_lines(rng, ink, space_px)
     if rng.random() < 0.3:
         other_side = np.roll(ink[:, ::-1], rng.integers(height), axis=0)
         ink = np.maximum(

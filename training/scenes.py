@@ -1,5 +1,7 @@
 """Pages in cluttered scenes: examples for the staff network, and whole simulated photos."""
 
+import dataclasses
+
 import cv2
 import numpy as np
 
@@ -44,6 +46,7 @@ def photograph(
     turn_rad: float = 0,
     blur_px: float = 0.7,
     facing: LabelledPage | None = None,
+    bent: bool = True,
 ) -> tuple[np.ndarray, View]:
     """A simulated photo of a whole page, with `facing` to its left if it is in an open book."""
     height, width = page.pixels.shape
@@ -51,6 +54,7 @@ def photograph(
     view = View.random(
         rng, (width, height), (0 if facing else width / 2, height / 2), size_px, zoom, turn_rad, severity=0.6
     )
+    view = view if bent else dataclasses.replace(view, curl=0 * view.curl, waves=0 * view.waves)
     places_px = view.to_page(_cell_centres(size_px))
     scene = clutter.backdrop(rng, clutter.texture(rng), size_px, zoom=3)
     scale = min(1.5 * zoom, 1)

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from scoregaze.errors import ScoregazeError
+from scoregaze.piece.form import first_full_bar, grid_bar
+from scoregaze.piece.piece import Piece
 
 MAX_TRANSPOSITION = 48
 
@@ -26,3 +28,13 @@ class Hints:
             )
         if any(bar < 0 for bar in self.pins.values()):
             raise ScoregazeError("a system cannot be pinned to a bar before 0")
+
+    def check(self, piece: Piece) -> None:
+        """Refuses bars and tracks that the piece does not have."""
+        bars = int(grid_bar(piece, piece.notes["start"][-1])) - first_full_bar(piece) + 1
+        if self.bars and self.bars[0] > bars:
+            raise ScoregazeError(f"{piece.name}: the file has only {bars} bars")
+        playing = sorted(set(piece.notes["track"].tolist())) if self.tracks is not None else []
+        if self.tracks is not None and not (self.tracks and set(self.tracks) <= set(playing)):
+            choices = (f"{track} {name!r}" if (name := piece.track_names[track]) else str(track) for track in playing)
+            raise ScoregazeError(f"{piece.name}: the tracks with notes are {', '.join(choices)}")

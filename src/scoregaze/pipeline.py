@@ -13,8 +13,7 @@ from scoregaze.errors import ScoregazeError
 from scoregaze.hints import Hints
 from scoregaze.inputs import FileLike, InputFile
 from scoregaze.pictures import Picture, Source, open_documents
-from scoregaze.piece.form import first_full_bar, grid_bar
-from scoregaze.piece.piece import Piece, load_piece
+from scoregaze.piece.piece import load_piece
 from scoregaze.piece.spelling import likeliest_key
 from scoregaze.result import Alignment, Page, System
 from scoregaze.vision import networks
@@ -74,7 +73,7 @@ def _is_midi(given: object) -> bool:
 
 
 @dataclass
-class _SeenPage:
+class SeenPage:
     picture: Picture
     sight: Sight
     lines: list[Line]
@@ -89,15 +88,15 @@ def align_pictures(
     look: Callable[[Picture], Sight] = see,
 ) -> Alignment:
     # The piece is read while the first picture is decoded, which leaves a core idle.
-    preparing = networks.workers().submit(_prepare, midi, hints)
+    preparing = networks.workers().submit(prepare, midi, hints)
     total = sum(map(len, documents))
-    pages: list[_SeenPage] = []
+    pages: list[SeenPage] = []
     lines_by_document = []
     for pictures in documents:
         for picture in pictures:
             sight = look(picture)
             search, usual_key = preparing.result()
-            pages.append(_SeenPage(picture, sight, read_lines(sight, len(pages), usual_key)))
+            pages.append(SeenPage(picture, sight, read_lines(sight, len(pages), usual_key)))
             if progress:
                 progress(len(pages), total)
         lines_by_document.append([line for page in pages[len(pages) - len(pictures) :] for line in page.lines])
@@ -105,30 +104,19 @@ def align_pictures(
         if not (0 <= page < total and 0 <= system < len(pages[page].lines)):
             raise ScoregazeError("a pin names a page or system that the pictures do not have")
     systems = decode([lines for lines in lines_by_document if lines], search)
-    return Alignment(search.piece.name, [_page(page, [systems[line] for line in page.lines]) for page in pages])
+    return Alignment(search.piece.name, [page_of(page, [systems[line] for line in page.lines]) for page in pages])
 
 
-def _prepare(midi: FileLike, hints: Hints) -> tuple[Search, int]:
+def prepare(midi: FileLike, hints: Hints) -> tuple[Search, int]:
+    """The search through a piece, and the key signature to assume where none is in sight."""
     piece = load_piece(midi)
-    _check_hints(piece, hints)
+    hints.check(piece)
     search = Search(piece, hints)
     search.states(search.parts)
     return search, likeliest_key(piece.notes["pitch"] - (hints.transpose or 0))
 
 
-def _check_hints(piece: Piece, hints: Hints) -> None:
-    bars = int(grid_bar(piece, piece.notes["start"][-1])) - first_full_bar(piece) + 1
-    if hints.bars and hints.bars[0] > bars:
-        raise ScoregazeError(f"{piece.name}: the file has only {bars} bars")
-    playing = np.unique(piece.notes["track"]).tolist()
-    if hints.tracks is not None and not (hints.tracks and set(hints.tracks) <= set(playing)):
-        choices = ", ".join(
-            f"{track} {piece.track_names[track]!r}" if piece.track_names[track] else str(track) for track in playing
-        )
-        raise ScoregazeError(f"{piece.name}: the tracks with notes are {choices}")
-
-
-def _page(page: _SeenPage, systems: list[System]) -> Page:
+def page_of(page: SeenPage, systems: list[System]) -> Page:
     picture = page.picture
     problem = None if any(system.start is not None for system in systems) else _why_unmatched(page)
     return Page(
@@ -142,9 +130,11 @@ def _page(page: _SeenPage, systems: list[System]) -> Page:
     )
 
 
-def _why_unmatched(page: _SeenPage) -> str:
+def _why_unmatched(page: SeenPage) -> str:
     if page.sight.space_px is None:
         return "no-staves"
     beliefs = np.concatenate([[], *(line.heads["belief"] for line in page.lines)])
     is_legible = np.sum(beliefs > 0.8) > LEGIBLE_SHARE * np.sum(beliefs > 0.2)
+    staves = [staff for line in page.lines for staff in line.system.staves]
+    is_legible &= np.sum([staff.cut_left or staff.opening_clef() is not None for staff in staves]) > len(staves) / 3
     return "other-music" if is_legible and page.sight.space_px >= LEAST_SPACE_PX else "unreadable"

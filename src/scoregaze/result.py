@@ -137,6 +137,8 @@ def _plain(values: list[Any]) -> list[Any]:
     if not values or isinstance(values[0], int | float):
         return values.copy()
     if isinstance(values[0], list):
+        if values[0] and not isinstance(values[0][0], list):
+            return [value.copy() for value in values]
         return [_plain(value) for value in values]
     return [
         {name: _plain(part) if type(part) is list else part for name, part in vars(value).items()} for value in values

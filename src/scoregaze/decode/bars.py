@@ -129,13 +129,12 @@ def gather(lines: list[Line], placements: dict[Phrase, Placement], onsets: Onset
                 last.bars += resting + bars
                 last.end = placed.end
             else:
-                skips_ending = (
-                    not unplayed
-                    or any(bar.right.repeat_end for bar in unplayed[-1:])
-                    or (last and placed.start == last.end)
+                is_ending = any(bar.right.repeat_end for bar in unplayed[-1:]) or any(
+                    p.is_ending for bar in unplayed for p in bar.line.phrases
                 )
+                follows = last if not unplayed or is_ending or (last and placed.start == last.end) else None
                 stretches.append(
-                    Stretch(onsets, resting + bars, placed.start, placed.end, last if skips_ending else None, unplayed)
+                    Stretch(onsets, resting + bars, placed.start, placed.end, follows, unplayed * is_ending)
                 )
             others += unplayed
             unplayed, resting = [], []

@@ -1,5 +1,6 @@
 """One chain through all the phrases of a document: each follows the last, jumps, or is not in the file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,7 +45,7 @@ class _Scores:
 
 class Chain:
     def __init__(
-        self, lines: list[Line], states: States, pins: dict[Line, np.ndarray] | None = None, true_grid: bool = False
+        self, lines: Sequence[Line], states: States, pins: dict[Line, np.ndarray] | None = None, true_grid: bool = False
     ) -> None:
         """`pins` gives the positions at which the user says that a line starts."""
         self.states, self.pins, self.true_grid = states, pins or {}, true_grid

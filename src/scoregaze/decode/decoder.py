@@ -9,14 +9,14 @@ from scoregaze.decode import report
 from scoregaze.decode.bars import Bar, Stretch, gather
 from scoregaze.decode.chain import Reading
 from scoregaze.decode.lattice import Placement
-from scoregaze.decode.lines import Line, Phrase
+from scoregaze.decode.lines import Line
 from scoregaze.decode.numbering import number_bars
 from scoregaze.decode.replays import Replay, find_replays
 from scoregaze.decode.search import Located, Search
 from scoregaze.decode.timing import time_bars
 from scoregaze.decode.verdict import confidence
 from scoregaze.decode.voicing import NoteIndex
-from scoregaze.piece.onsets import ON_GRID_QUARTERS, Onsets
+from scoregaze.piece.onsets import Onsets
 
 ABUTTING_BONUS = 8.0  # for a picture that goes on where another stops
 OVERLAP_COST = 6.0  # for one that would show just what another does
@@ -120,27 +120,26 @@ def _other_readings(
     line: Line, system: result.System, located: Located, replays: list[Replay]
 ) -> list[tuple[result.OtherReading, float]]:
     """The line's other places in the file, with their scores against the chosen one's."""
-
-    def extent(placements: dict[Phrase, Placement]) -> tuple[float, float] | None:
-        own = [placements[phrase] for phrase in line.phrases if phrase in placements]
-        return _extent(own, located.onsets) if own else None
-
-    chosen, piece = extent(located.verdict.placements), located.onsets.piece
-    if chosen is None or system.start is None or system.end is None:
+    chosen, onsets = located.verdict.placements, located.onsets
+    starts = np.append(onsets.starts, onsets.piece.end)
+    phrases = [phrase for phrase in line.phrases if phrase in chosen]
+    if not phrases or system.start is None or system.end is None:
         return []
+    here = starts[[chosen[phrase].start for phrase in phrases]]
     # The same print played again is no other reading.
-    taken = [chosen[0], *(float(replay.move(chosen[0])) for replay in replays if replay.covers(chosen[0]))]
-    barlines = np.interp((system.start, system.end), *piece.tempo_map[::-1])
+    taken = [here, *(np.where(replay.covers(here), replay.move(here), here) for replay in replays)]
+    barlines = np.interp((system.start, system.end), *onsets.piece.tempo_map[::-1])
     found = []
     for rival in located.rivals:
-        other, score = extent(rival.placements), rival.score + rival.support
-        if (
-            other
-            and score > -5 * RIVAL_TEMPER
-            and np.abs(np.subtract(taken, other[0])).min() > ABUTTING_QUARTERS + ON_GRID_QUARTERS
-        ):
-            taken.append(other[0])
+        there = starts[[rival.placements.get(phrase, chosen[phrase]).start for phrase in phrases]]
+        differs = np.abs(np.array(taken) - there).min(axis=0) > ABUTTING_QUARTERS
+        score = rival.score + rival.support
+        if score > -5 * RIVAL_TEMPER and np.average(differs, weights=[len(phrase) for phrase in phrases]) > 0.5:
+            taken.append(there)
             found.append(
-                (result.OtherReading(*piece.seconds(barlines + np.subtract(other, chosen)).round(3).tolist()), score)
+                (
+                    result.OtherReading(*onsets.piece.seconds(barlines + (there - here)[[0, -1]]).round(3).tolist()),
+                    score,
+                )
             )
     return found

@@ -1,11 +1,14 @@
 """Lets the file settle what the print left in doubt: clefs, octave lines, and staves that transpose."""
 
+import itertools
+
 import numpy as np
 
-from scoregaze.decode.lattice import INSERTED, Placement
+from scoregaze.decode.lattice import INSERTED, Lattice, Placement, States
 from scoregaze.decode.lines import Line, Phrase
 from scoregaze.decode.notation import ALTO, BASS, TENOR, TREBLE, plain_pitches
 from scoregaze.piece.onsets import Onsets
+from scoregaze.vision.vocabulary import Ottava
 
 SURE_HEAD = 0.6
 LEAST_MISFITS = 2  # a staff with fewer is left as it was seen
@@ -19,6 +22,9 @@ TRANSPOSITIONS = np.array(
     [0, -2, -3, -5, -7, -9, -10, -14, -19, -21, -24, 2, 3, 5, 24]
 )  # of instruments, beyond one octave either way
 TRANSPOSITION_COST = 7.0
+RESCUE_REACH = 2  # onsets for each column
+MAX_RESCUED_STAVES = 4
+LEAST_RESCUE_SCORE = 15.0
 SILENT_SHARE = 0.3  # a staff with less of its heads in the file is another player's
 
 
@@ -70,6 +76,26 @@ def settle(line: Line, placements: dict[Phrase, Placement], onsets: Onsets) -> b
     return any(np.any(before[name] != heads[name]) for name in ("clef", "octave", "transposition", "silent"))
 
 
+def rescue(line: Line, states: States, near: int) -> bool:
+    """Tries other clefs for a line that was not placed, though its neighbour was, at position `near`."""
+    phrase = max(line.phrases, key=len)
+    first = max(near - RESCUE_REACH * len(line.columns_x), 0)
+    entry = np.zeros(min(near + RESCUE_REACH * len(line.columns_x), len(states)) + 1 - first)
+    seen = best = line.heads
+    best_score = LEAST_RESCUE_SCORE
+    for staff, clef in itertools.product(np.unique(seen["staff"])[:MAX_RESCUED_STAVES], (TREBLE, BASS, ALTO, TENOR)):
+        opening = (seen["staff"] == staff) & (seen["clef"] == seen["clef"][seen["staff"] == staff][0])
+        if clef != seen["clef"][opening][0]:
+            line.heads = seen.copy()
+            line.heads["clef"][opening] = line.heads["seen_clef"][opening] = clef
+            if (score := Lattice(phrase, states, true_grid=False).exits(entry, first).max()) > max(
+                best_score, len(phrase)
+            ):
+                best, best_score = line.heads, score
+    line.heads = best
+    return best is not seen
+
+
 def _settle_staff(
     heads: np.ndarray, counted: np.ndarray, at: np.ndarray, onsets: Onsets, has_others: bool
 ) -> np.ndarray:
@@ -95,6 +121,9 @@ def _settle_staff(
         nearest = np.abs(heads["x"][:, None] - told["x"]).argmin(axis=1)
         heads["clef"] = np.where((clefs == told["seen_clef"])[nearest], heads["seen_clef"], clefs[nearest])
         heads["octave"] = octaves[nearest]
+        is_double_bass = np.all((octaves == -1) & (clefs == BASS) & (told["ottava"][:, Ottava.DOWN] < 0.5))
+        if has_others and is_double_bass:
+            heads["transposition"], heads["octave"] = heads["transposition"] - 12, 0
     return heads
 
 

@@ -19,8 +19,10 @@ LEAST_CHANCE = 0.045  # of finding a head's pitch in an onset picked at random
 CHORD_TEMPER = 0.4  # the heads of a chord are far from independent
 UNSEEN_NOTE_COST = 0.8
 SKIPPED_ONSET_COST = 2.3
+SKIPPED_SPREAD_COST = 0.25
 SKIPPED_ROLL_SHARE = 0.3
 SKIPPED_TREMOLO_COST = 0.7  # repeated chords are often printed as one, with a stroke through its stem
+EARLY_IN_ROLL_COST = 8.0  # a rolled chord takes the last of its onsets, so that no other column takes the rest
 LONG_GRACE_COST = 2.5
 SHARED_ONSET_COST = 0.8  # for a second column on one onset
 SHARED_ONSET_SPACES = 2.4
@@ -59,13 +61,21 @@ class States:
         skips = np.where(
             np.bincount(onsets.of_note, ~onsets.repeated) == 0, np.minimum(skips, SKIPPED_TREMOLO_COST), skips
         )
+        skips = np.where(np.roll(onsets.spread, -1), np.minimum(skips, SKIPPED_SPREAD_COST), skips)
         self.skipping = np.r_[0, np.cumsum(skips)]  # the cost of skipping everything up to each position
         gaps = np.log(np.maximum(onsets.gaps, 1e-3))
         self.widening = (SPACING_POWER * np.diff(gaps, prepend=gaps[0])).astype(np.float32)
         barred = np.zeros(len(onsets)) if allowed is None else np.where(allowed, 0, -1e4)
         # A column's terms that are linear in these take one matrix product.
         self.features = np.array(
-            [onsets.opens_bar, onsets.gaps > LONG_QUARTERS, skips + barred, np.ones(len(onsets))], np.float32
+            [
+                onsets.opens_bar,
+                onsets.gaps > LONG_QUARTERS,
+                skips + barred,
+                np.roll(onsets.spread, -1),
+                np.ones(len(onsets)),
+            ],
+            np.float32,
         )
 
     def __len__(self) -> int:
@@ -125,7 +135,16 @@ class Lattice:
         widths = np.log(np.clip(gaps - ACCIDENTAL_SPACES * np.roll(self._signed, -1), 1.2, 99))
         on_downbeat = BARLINE_BONUS * opens_bar + self._grid_cost * (2 * opens_bar - main)
         on_long_note = -CROWDING_COST * (plain & (gaps < LEAST_SPACES)) - LONG_GRACE_COST * self._small
-        features = np.stack([on_downbeat, on_long_note, np.ones(len(xs)), -self._grid_cost * opens_bar], axis=1)
+        features = np.stack(
+            [
+                on_downbeat,
+                on_long_note,
+                np.ones(len(xs)),
+                -EARLY_IN_ROLL_COST * (self._sizes > 2.2),
+                -self._grid_cost * opens_bar,
+            ],
+            axis=1,
+        )
         weights = SPACING_WEIGHT * (plain & np.roll(plain, 1))
         return *(
             part.astype(np.float32) for part in (features, (widths - np.roll(widths, 1))[:, None], weights[:, None])
@@ -162,9 +181,9 @@ class Lattice:
             rows.append(row)
         return rows, stepping
 
-    def exits(self, entry: np.ndarray) -> np.ndarray:
-        """The best score at each position after the phrase, given those before it."""
-        return self._sweep(entry, 0)[0][-1] - self.states.skipping
+    def exits(self, entry: np.ndarray, first: int = 0) -> np.ndarray:
+        """The best score at each position from `first` on after the phrase, given those before it."""
+        return self._sweep(entry, first)[0][-1] - self.states.skipping[first : first + len(entry)]
 
     def place(self, entry: np.ndarray, end: int) -> Placement:
         """The best path through the phrase that ends at position `end`."""

@@ -32,7 +32,7 @@ class Line:
     doubtful_barlines_x: list[float]
     music_x: float  # where the opening clef, key and meter end
     opens_with_meter: bool
-    is_ossia: bool = False  # a small system that offers another version of some bars
+    is_ossia: bool = False  # a small system that offers another version of some bars, or is a footnote
     phrases: list["Phrase"] = field(default_factory=list)
 
     @property
@@ -66,13 +66,21 @@ def read_lines(sight: Sight, page: int, usual_key: int) -> list[Line]:
     """A picture's systems in reading order. The usual key stands in where no signature is in sight."""
     lines: list[Line] = []
     for leaf_index, leaf in enumerate(sight.leaves):
-        sizes = [max(staff.curve.space for staff in system.staves) for system in leaf.systems]
-        for index, system in enumerate(leaf.systems):
+        for system, is_ossia in zip(leaf.systems, _ossias(leaf.systems), strict=True):
             lines.append(_read_line(system, page, len(lines), leaf_index, usual_key))
-            lines[-1].is_ossia = sizes[index] < OSSIA_SHARE * min(
-                [*sizes[max(index - 1, 0) : index], *sizes[index + 1 : index + 2]], default=0
-            )
+            lines[-1].is_ossia = is_ossia
     return lines
+
+
+def _ossias(systems: list[System]) -> list[bool]:
+    """Which systems are much smaller than the nearest of full width, on both sides."""
+    sizes = np.array([max(staff.curve.space for staff in system.staves) for system in systems])
+    widths = sizes * [system.staves[0].right - system.staves[0].left for system in systems]
+    full = np.flatnonzero(widths > 0.7 * widths.max())
+    return [
+        bool(size < OSSIA_SHARE * min(sizes[np.r_[full[full < index][-1:], full[full > index][:1]]], default=0))
+        for index, size in enumerate(sizes)
+    ]
 
 
 def _read_line(system: System, page: int, number: int, leaf: int, usual_key: int) -> Line:
@@ -176,6 +184,10 @@ def _phrases(line: Line) -> list[Phrase]:
         index
         for index, barline in enumerate(line.barlines)
         if barline.double or barline.repeat_start or barline.repeat_end
+    }
+    # The bars before a repeat sign may be a first ending whose bracket was not seen.
+    signs |= {
+        max(index - back, 0) for index, barline in enumerate(line.barlines) if barline.repeat_end for back in (1, 2)
     }
     columns = np.searchsorted(line.columns_x, xs).tolist()
     return [

@@ -133,7 +133,9 @@ def readings(heads: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     )
     odds[3:5] = heads["beside"].T + STEP_DOUBT + LEDGER_DOUBT * np.maximum(np.abs(heads["step"]) - 6, 0) / 2
     shifts = heads["octave"] + READING_OCTAVES[5:7, None]
-    odds[5:7] = OCTAVE_DOUBT + np.where(np.abs(shifts) < 2, heads["ottava"][np.arange(len(heads)), shifts % 3], 0)
+    seen = np.where(np.abs(shifts) < 2, heads["ottava"][np.arange(len(heads)), shifts % 3], 0)
+    overruled = heads["octave"] % 3 != heads["ottava"].argmax(axis=1)
+    odds[5:7] = OCTAVE_DOUBT + seen * ~overruled
     odds[7:] = 0.3 * SEMITONE_DOUBT * heads["signed"]
     odds[(np.abs(alterations) > 2) | (pitches < 0) | (pitches > 127)] = 1e-9
     return degrees.T, pitches.T.clip(0, 127), (odds / odds.sum(axis=0)).T

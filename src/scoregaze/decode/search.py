@@ -1,7 +1,9 @@
 """Finds how a document and the file relate: in which key, with which parts and staves, and then where."""
 
+import functools
 import itertools
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,6 +29,8 @@ TRIALS = 14
 MAX_TRIAL_PARTS = 40
 TRIAL_LINES = 12
 UNPRINTED_SHARE = 0.3  # a part with less of its notes in print is another player's
+REFINED_GUESSES = 2
+CONTRIVED_SHARE = 0.1  # of its score that a contrived fit gives up against a guess
 ROUNDS = 3
 
 
@@ -50,6 +54,7 @@ class Search:
         self.piece, self.hints = piece, hints
         considered = piece.notes if hints.tracks is None else piece.notes[np.isin(piece.notes["track"], hints.tracks)]
         self.parts = tuple(np.unique(considered["part"]).tolist())
+        self.plain = Guess(self.parts, hints.transpose or 0)
         self._states: dict[tuple[int, ...], States] = {}
 
     def states(self, parts: tuple[int, ...]) -> States:
@@ -68,27 +73,16 @@ class Search:
     def locate(self, lines: list[Line]) -> Located:
         """Leaves each line's heads with their latent values settled."""
         seen = {line: line.heads.copy() for line in lines}
-        plain = Guess(self.parts, self.hints.transpose or 0)
-        found = self._refine(lines, seen, plain)
-        total = found.verdict.total
-        if (
-            total.head_share > GOOD_HEAD_SHARE
-            and total.note_share > GOOD_NOTE_SHARE
-            and not _is_contrived(found.verdict)
-        ):
+        found = self._refine(lines, seen, self.plain)
+        total, is_contrived = found.verdict.total, _is_contrived(found.verdict)
+        if total.head_share > GOOD_HEAD_SHARE and total.note_share > GOOD_NOTE_SHARE and not is_contrived:
             return found
-        settled = {line: line.heads for line in lines}
-        scored = [
-            (self._try(sample, seen, guess) - self._try(sample, seen, plain), guess)
-            for guess, sample in self._guesses(lines, seen, plain)
-        ]
-        for gain, guess in sorted(scored, key=lambda pair: -pair[0])[:2]:
-            if (
-                gain > 0
-                and (other := self._refine(lines, seen, guess)).verdict.total.score + 5 * _is_contrived(found.verdict)
-                > found.verdict.total.score
-            ):
-                found, settled = other, {line: line.heads for line in lines}
+        settled, best_score = {line: line.heads for line in lines}, total.score * (1 - CONTRIVED_SHARE * is_contrived)
+        plain_score = functools.cache(lambda page: self._try(page, seen, self.plain))
+        gains = {guess: self._try(page, seen, guess) - plain_score(page) for guess, page in self._guesses(lines, seen)}
+        for guess in sorted(gains, key=lambda guess: -gains[guess])[:REFINED_GUESSES]:
+            if gains[guess] > 0 and (other := self._refine(lines, seen, guess)).verdict.total.score > best_score:
+                found, settled, best_score = other, {line: line.heads for line in lines}, other.verdict.total.score
         for line in lines:
             line.heads = settled[line]
         return found
@@ -100,7 +94,7 @@ class Search:
                 pins[line] = np.searchsorted(states.onsets.starts, bar_times(self.piece, bar) - ON_GRID_QUARTERS)
         return Chain(lines, states, pins, true_grid)
 
-    def _try(self, lines: list[Line], seen: dict[Line, np.ndarray], guess: Guess) -> float:
+    def _try(self, lines: Sequence[Line], seen: dict[Line, np.ndarray], guess: Guess) -> float:
         _assume(lines, seen, guess)
         return Chain(lines, self.states(guess.parts)).best_score()
 
@@ -116,13 +110,18 @@ class Search:
                 break
             changed = [latent.settle(line, best.placements, states.onsets) for line in lines]
             _share_staff_roles(lines, best)
+            changed += (
+                [latent.rescue(line, states, near) for line, near in _stranded(lines, best).items()]
+                if round_ == 0
+                else []
+            )
             before, parts = parts, self._printed_parts(best, states.onsets) if self.hints.tracks is None else parts
             if not true_grid:  # a grid that holds nearly everywhere can put the other places right
                 true_grid = GRID_AGREEMENT <= grid_agreement(gather(lines, best.placements, states.onsets)[0]) < 1
                 changed.append(true_grid)
             if not any(changed) and parts == before:
                 break
-        verdict = judge(best.placements, states.onsets, set(chain.pins))
+        verdict = judge(lines, best.placements, states.onsets, set(chain.pins), guess == self.plain)
         return Located(
             states.onsets, verdict, [rival for run in runs(verdict.placements) for rival in chain.rivals(best, run[-1])]
         )
@@ -147,8 +146,9 @@ class Search:
         shares = (in_print + 2) / (in_all + 2)
         return tuple(parts[shares >= min(UNPRINTED_SHARE, shares.max())].tolist())
 
-    def _guesses(self, lines: list[Line], seen: dict[Line, np.ndarray], plain: Guess) -> list[tuple[Guess, list[Line]]]:
+    def _guesses(self, lines: list[Line], seen: dict[Line, np.ndarray]) -> list[tuple[Guess, tuple[Line, ...]]]:
         """The likeliest other guesses by their pitch histograms, each with the page on which to try it."""
+        plain = self.plain
         sizes = np.bincount(self.piece.notes["part"])
         largest = sorted(sorted(self.parts, key=lambda part: -sizes[part])[:MAX_TRIAL_PARTS])
         part_sets = list(dict.fromkeys([self.parts, *((part,) for part in largest), *itertools.pairwise(largest)]))
@@ -161,9 +161,9 @@ class Search:
             )
         )
         shifts = SHIFTS if self.hints.transpose is None else np.array([self.hints.transpose])
-        likeness: dict[Guess, tuple[float, list[Line]]] = {}
+        likeness: dict[Guess, tuple[float, tuple[Line, ...]]] = {}
         for _, on_page in itertools.groupby(lines, lambda line: line.page):
-            page = list(on_page)[:TRIAL_LINES]
+            page = tuple(on_page)[:TRIAL_LINES]
             for view in _views(page, seen, replace(plain, transposition=0)):
                 _assume(page, seen, view)
                 heads = np.concatenate([line.heads for line in page])
@@ -193,7 +193,7 @@ def _unit(histograms: np.ndarray) -> np.ndarray:
     return np.sqrt(histograms / (histograms.sum(axis=1, keepdims=True) + 1e-9))
 
 
-def _views(lines: list[Line], seen: dict[Line, np.ndarray], plain: Guess) -> list[Guess]:
+def _views(lines: Sequence[Line], seen: dict[Line, np.ndarray], plain: Guess) -> list[Guess]:
     """Ways to take the print: whole, one staff, a keyboard's two, or under another clef where none is seen."""
     count = max(len(line.system.staves) for line in lines)
     views = [plain]
@@ -208,7 +208,7 @@ def _views(lines: list[Line], seen: dict[Line, np.ndarray], plain: Guess) -> lis
     return views
 
 
-def _assume(lines: list[Line], seen: dict[Line, np.ndarray], guess: Guess) -> None:
+def _assume(lines: Sequence[Line], seen: dict[Line, np.ndarray], guess: Guess) -> None:
     for line in lines:
         heads = line.heads = seen[line].copy()
         heads["transposition"] = guess.transposition
@@ -221,10 +221,24 @@ def _assume(lines: list[Line], seen: dict[Line, np.ndarray], guess: Guess) -> No
 
 
 def _is_contrived(verdict: Verdict) -> bool:
-    """Whether most heads fit only an octave from where they were seen, so that the whole file is likelier to be."""
-    return (
-        bool(verdict.tallies) and np.mean(np.concatenate([line.heads["octave"] for line in verdict.tallies]) != 0) > 0.7
-    )
+    """Whether the fit sets many heads aside, or moves most by an octave, so that another guess is likelier."""
+    if not verdict.tallies:
+        return False
+    heads = np.concatenate([line.heads for line in verdict.tallies])
+    return bool(np.mean(heads["octave"] != 0) > 0.7 or np.mean(heads["silent"]) > 0.2)
+
+
+def _stranded(lines: list[Line], reading: Reading) -> dict[Line, int]:
+    """Lines that were not placed beside one that was, and where in the file they would be."""
+    starts = {phrase.line: placed.start for phrase, placed in reversed(reading.placements.items())}
+    ends = {phrase.line: placed.end for phrase, placed in reading.placements.items()}
+    found = {}
+    for before, after in itertools.pairwise(line for line in lines if not line.is_ossia):
+        if before in ends and after not in ends and len(after.heads):
+            found[after] = ends[before]
+        elif after in starts and before not in starts and len(before.heads) and starts[after]:
+            found[before] = starts[after]
+    return found
 
 
 def _share_staff_roles(lines: list[Line], reading: Reading) -> None:

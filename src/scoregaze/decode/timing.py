@@ -35,6 +35,8 @@ def time_bars(stretches: list[Stretch]) -> None:
             _count_on_grid(stretch, times)
         else:
             _count_in_print(stretch.bars, np.diff(times))
+        if np.isinf(latest[-1]) and stretch.bars[-1].right.double:  # a last chord may be held beyond its bar
+            stretch.bars[-1].end = max(float(times[-1]), stretch.onsets.piece.end)
         for bar, length in zip(stretch.bars, _usual_lengths(stretch, times), strict=True):
             if (bar.opens_piece or (bar is stretch.bars[0] and stretch.start == 0)) and is_pickup(bar, stretch, length):
                 bar.start = float(stretch.onsets.starts[bar.struck[0]])

@@ -12,9 +12,8 @@ from scoregaze.piece.onsets import Onsets
 RUN_SLACK_ONSETS = 3
 LEAST_RUN_SCORE = 22.0
 WHOLE_FILE_SCORE = 8.0  # enough for a run that is nearly all of a very short file
-LEAST_RUN_AGREEMENT = 0.66
-LONG_RUN_AGREEMENT = 0.5
-LONG_RUN_SCORE = 150.0
+QUOTATION_SCORE = 60.0
+LEAST_AGREEMENTS = ((LEAST_RUN_SCORE, 50.0, 150.0), (0.9, 0.8, 0.6))  # run scores, and the agreement that each needs
 LEAST_END_AGREEMENT = 0.5  # for a line with a neighbour on one side only
 
 
@@ -85,7 +84,12 @@ class Verdict:
         return sum(self.tallies.values(), Tally())
 
 
-def judge(placements: dict[Phrase, Placement], onsets: Onsets, pinned: set[Line]) -> Verdict:
+def judge(
+    lines: list[Line], placements: dict[Phrase, Placement], onsets: Onsets, pinned: set[Line], is_plain: bool
+) -> Verdict:
+    """`is_plain` says that the file was taken as it is: whole, and in the print's key."""
+    placed = {phrase.line for phrase in placements}
+    unplaced = {(line.page, line.number) for line in lines if line not in placed and len(line.heads)}
     verdict = Verdict({}, {}, {})
     for run in runs(placements):
         by_line: dict[Line, Tally] = {}
@@ -97,7 +101,10 @@ def judge(placements: dict[Phrase, Placement], onsets: Onsets, pinned: set[Line]
             ):
                 del by_line[line]
         total = sum(by_line.values(), Tally())
-        if _is_believed(total, onsets) or (pinned & set(by_line) and total.score > 0):
+        is_doubtful = _is_quotation(run, placements, unplaced, len(onsets)) and not (
+            is_plain and total.score > QUOTATION_SCORE
+        )
+        if (_is_believed(total, onsets) and not is_doubtful) or (pinned & set(by_line) and total.score > 0):
             verdict.placements.update({phrase: placements[phrase] for phrase in run if phrase.line in by_line})
             for line, own in by_line.items():
                 verdict.tallies[line] = verdict.tallies.get(line, Tally()) + own
@@ -105,14 +112,21 @@ def judge(placements: dict[Phrase, Placement], onsets: Onsets, pinned: set[Line]
     return verdict
 
 
+def _is_quotation(
+    run: list[Phrase], placements: dict[Phrase, Placement], unplaced: set[tuple[int, int]], onsets: int
+) -> bool:
+    """Whether a run is the lesser part of a page that does not go on as the file does."""
+    first, last = run[0].line, run[-1].line
+    differs_before = placements[run[0]].start > RUN_SLACK_ONSETS and (first.page, first.number - 1) in unplaced
+    differs_after = placements[run[-1]].end < onsets - RUN_SLACK_ONSETS and (last.page, last.number + 1) in unplaced
+    others = sum(page in (first.page, last.page) for page, _ in unplaced)
+    return (differs_before or differs_after) and len({phrase.line for phrase in run}) <= others
+
+
 def _is_believed(run: Tally, onsets: Onsets) -> bool:
     """Chance finds short or loose likenesses in any long file, but neither a long nor a close one."""
     least_score = WHOLE_FILE_SCORE if run.notes_found > 0.8 * onsets.weights.sum() else LEAST_RUN_SCORE
-    least_agreement = np.interp(
-        run.score,
-        (LEAST_RUN_SCORE, 2 * LEAST_RUN_SCORE, LONG_RUN_SCORE),
-        (0.9, LEAST_RUN_AGREEMENT + 0.1, LONG_RUN_AGREEMENT + 0.1),
-    )
+    least_agreement = np.interp(run.score, *LEAST_AGREEMENTS)
     return bool(run.score >= least_score and run.agreement >= least_agreement)
 
 

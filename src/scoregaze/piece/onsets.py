@@ -12,6 +12,8 @@ TOGETHER_SEC = 0.035  # a player's chord is not struck at one instant
 TOGETHER_QUARTERS = 0.075
 ROLLED_SEC = 0.11
 ROLLED_QUARTERS = 0.2
+SPREAD_QUARTERS = 0.15
+ROLLED_ONSETS = 9
 QUICK_QUARTERS = 0.18  # faster than a sixteenth: mostly an ornament played out
 QUICK_SEC = 0.095
 TRILL_QUARTERS = 0.34
@@ -95,10 +97,20 @@ class Onsets:
         return (self._has(0, -1) | self._has(0, -2)) & (self._apart(-1, self.starts) < 0.51)
 
     @cached_property
+    def spread(self) -> np.ndarray:
+        """Onsets that quickly add to a chord which is still held."""
+        released = np.minimum.reduceat(self.notes["end"], self.first_note[:-1])
+        return np.r_[
+            False,
+            (np.diff(self.starts) < SPREAD_QUARTERS) & (released[:-1] - self.starts[1:] > 3 * np.diff(self.starts)),
+        ]
+
+    @cached_property
     def rolled(self) -> np.ndarray:
         """Onsets that follow the one before so closely that both may be one printed chord."""
-        return (np.diff(self.starts_sec, prepend=-np.inf) < ROLLED_SEC) & (
-            np.diff(self.starts, prepend=-np.inf) < ROLLED_QUARTERS
+        return (
+            self.spread
+            | np.r_[False, (np.diff(self.starts_sec) < ROLLED_SEC) & (np.diff(self.starts) < ROLLED_QUARTERS)]
         )
 
     @cached_property
@@ -107,13 +119,12 @@ class Onsets:
         presence = np.zeros((PITCHES, len(self)), np.float32)
         pitch, onset = self.notes["pitch"], self.of_note
         for way in (-1, 1):
-            near, reached = np.ones(len(pitch), bool), onset
-            for _ in range(3):
-                link = np.clip(reached + (way > 0), 0, len(self) - 1)
-                reached = np.clip(reached + way, 0, len(self) - 1)
-                near &= self.rolled[link]
-                presence[pitch[near], reached[near]] = ROLLED_PRESENCE
-                near &= ~self.ornamental  # a roll reaches several onsets away, a run only its neighbour
+            notes, reached, links = np.arange(len(pitch)), onset, self.rolled
+            for _ in range(ROLLED_ONSETS):
+                near = np.r_[links, False][reached + (way > 0)]
+                notes, reached = notes[near], reached[near] + way
+                presence[pitch[notes], reached] = ROLLED_PRESENCE
+                links = self.spread  # a held chord reaches several onsets away, a run only its neighbour
         presence[pitch, onset] = 1
         return presence
 

@@ -50,6 +50,10 @@ class Staff:
         wanted[list(kinds)] = True
         return self.marks[wanted[self.marks["kind"]] & (self.marks["belief"] >= belief)]
 
+    def opening_clef(self) -> Kind | None:
+        clefs = self.of_kind(*CLEFS, belief=0.6)
+        return Kind(clefs["kind"][0]) if len(clefs) and clefs["x"][0] < self.left + HEADER_SPACES else None
+
     def line(self, step: float | np.ndarray, points: int = 24) -> np.ndarray:
         return self.curve.point(np.linspace(self.left, self.right, points), step)
 

@@ -15,7 +15,7 @@ import threadpoolctl
 if TYPE_CHECKING:
     import onnxruntime
 
-WORKERS = min(os.cpu_count() or 1, 4)
+WORKERS = max(int(os.environ.get("SCOREGAZE_THREADS") or min(os.cpu_count() or 1, 4)), 1)
 
 
 @functools.cache

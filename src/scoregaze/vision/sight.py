@@ -7,7 +7,7 @@ import numpy as np
 from scoregaze.pictures import Picture
 from scoregaze.vision import comb, networks
 from scoregaze.vision.curve import Curve
-from scoregaze.vision.marks import CLEFS, HEADER_SPACES, MARK, Staff, read_staves
+from scoregaze.vision.marks import MARK, Staff, read_staves
 from scoregaze.vision.outline import paper_outline
 from scoregaze.vision.survey import Pyramid, Survey, close_look, glances, open_pyramid
 from scoregaze.vision.systems import System, arrange
@@ -54,7 +54,7 @@ def see(picture: Picture, stages: Stages | None = None) -> Sight:
         grey, to_grey = pyramid.at(READING_SPACE_PX / space, READING_LEEWAY)
         staves = _read(curves, pyramid, grey, to_grey)
         spaces = sum(staff.right - staff.left for staff in staves)
-        if spaces > best_spaces or best.space_px is None:
+        if spaces > best_spaces or (best.space_px is None and survey.staff_spaces > CLEAR_STAFF_SPACES):
             leaves = [Leaf(_outline(glance, systems, picture), systems) for systems in arrange(staves)]
             best, best_spaces = Sight(leaves, space * picture.finest_scale), spaces
             if stages:
@@ -78,7 +78,7 @@ def _read(curves: list[Curve], pyramid: Pyramid, grey: np.ndarray, to_grey: np.n
         return [staff for staff in staves if staff.contrast > SHOW_THROUGH_SHARE * darkest]
 
     staves = read_all(curves)
-    if sum(map(_opens_with_clef, staves)) <= len(staves) / 2:
+    if _clefs(staves) <= len(staves) / 2:
         turned = read_all([curve.turned_over() for curve in curves])
         if _uprightness(turned) > TURNING_ODDS * _uprightness(staves):
             return turned
@@ -89,15 +89,15 @@ def _symbols(staff: Staff) -> int:
     return int(np.sum((staff.marks["belief"] > 0.6) & (staff.marks["kind"] != Kind.STAFF_START)))
 
 
-def _opens_with_clef(staff: Staff) -> bool:
-    return bool(np.any(staff.of_kind(*CLEFS, belief=0.6)["x"] < staff.left + HEADER_SPACES))
+def _clefs(staves: list[Staff]) -> int:
+    return sum(staff.opening_clef() is not None for staff in staves)
 
 
 def _uprightness(staves: list[Staff]) -> float:
     """Heads and barlines look the same upside down. Clefs, and the side that accidentals and dots are on, do not."""
     heads = np.concatenate([np.zeros(0, MARK), *(staff.of_kind(Kind.HEAD, belief=0.8) for staff in staves)])
     signs = np.sum(heads["accidental"][:, Accidental.NONE] < 0.05) + np.sum(heads["dotted"] > 0.95)
-    return float(1 + 5 * sum(map(_opens_with_clef, staves)) + signs)
+    return float(1 + 5 * _clefs(staves) + signs)
 
 
 def _outline(glance: Survey, systems: list[System], picture: Picture) -> np.ndarray:

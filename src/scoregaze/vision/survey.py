@@ -91,18 +91,18 @@ def transform(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def open_pyramid(picture: Picture) -> Pyramid:
-    return Pyramid(picture, DECODE_ZOOM * _glance_scale(picture))
+    return Pyramid(picture, DECODE_ZOOM * glance_scale(picture))
 
 
 def glances(pyramid: Pyramid) -> Iterator[Survey]:
     """Surveys of the whole picture that show some staff, the likeliest way of looking first."""
     for zoom in GLANCE_ZOOMS:
-        grey, to_pixels = pyramid.at(zoom * _glance_scale(pyramid.picture), leeway=1.12)
+        grey, to_pixels = pyramid.at(zoom * glance_scale(pyramid.picture), leeway=1.12)
         # Paper is mostly at its lightest, so its median is over its local mean; on a dark screen it is under.
         sample = grey[::3, ::3].astype(np.float32)
         light_on_dark = np.mean((sample - cv2.blur(sample, (9, 9))) ** 3) > 0 and np.median(sample) < 90
         for negative in (light_on_dark, not light_on_dark):
-            survey = _survey(cv2.bitwise_not(grey) if negative else grey, to_pixels)
+            survey = survey_pixels(cv2.bitwise_not(grey) if negative else grey, to_pixels)
             if survey.staff_spaces >= LEAST_STAFF_SPACES:
                 if negative:
                     pyramid.invert()
@@ -132,14 +132,14 @@ def close_look(pyramid: Pyramid, glance: Survey) -> Survey:
     level = cv2.warpAffine(
         grey, (to_pixels @ np.linalg.inv(to_grey))[:2], (width, height), borderMode=cv2.BORDER_REPLICATE
     )
-    return _survey(level, to_pixels)
+    return survey_pixels(level, to_pixels)
 
 
-def _glance_scale(picture: Picture) -> float:
+def glance_scale(picture: Picture) -> float:
     return float(np.sqrt(GLANCE_PIXELS / (picture.width * picture.height)))
 
 
-def _survey(grey: np.ndarray, to_pixels: np.ndarray) -> Survey:
+def survey_pixels(grey: np.ndarray, to_pixels: np.ndarray) -> Survey:
     height, width = grey.shape
     padded = cv2.copyMakeBorder(grey, 0, -height % 16, 0, -width % 16, cv2.BORDER_REPLICATE)
     tiles = min(networks.WORKERS * -(-height // (networks.WORKERS * TILE_ROWS_PX)), len(padded) // 16)

@@ -1,5 +1,6 @@
 """Groups staves into systems, and systems into the leaves of paper that they are printed on."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ NEIGHBOUR_STEPS = 64  # staves further apart than this are never of one system
 SAME_STAFF_STEPS = 6
 SAME_BARLINE_SPACES = 1.0
 WORST_SHEAR_SPACES = 2.5
+USUAL_SIZE_LOGIT = 7
+GRAND_STAFF_LOGIT = 2
 SLIVER_SHARE = 0.45  # a facing page with less than this of its width in the picture is not read
 
 
@@ -107,24 +110,31 @@ def _leaves(staves: list[Staff]) -> list[list[Staff]]:
 
 
 def _systems(staves: list[Staff]) -> list[System]:
-    systems: list[System] = []
-    for staff in staves:
-        ladder = _ladder(systems[-1].staves[-1], staff) if systems else None
-        if ladder is None:
+    links = [_link(*pair) for pair in itertools.pairwise(staves)]
+    logits = np.array([logit for logit, _ in links])
+    # Blur hides the thin lines between staves, but a page's systems are mostly all of one size.
+    starts = np.flatnonzero(np.r_[True, logits < 0, True])
+    sizes = np.diff(starts)
+    usual = np.bincount(sizes, sizes).argmax()
+    for index in np.flatnonzero(sizes[:-1] + sizes[1:] == usual):
+        logits[starts[index + 1] - 1] += USUAL_SIZE_LOGIT
+    systems = [System([staves[0]], [np.zeros((2, 1))])]
+    for staff, logit, (_, ladder) in zip(staves[1:], logits, links, strict=True):
+        system = systems[-1]
+        if logit < 0:
             systems.append(System([staff], [np.zeros((2, 1))]))
         else:
-            system = systems[-1]
             system.ladders.append(np.stack([ladder[0], system.system_x(len(system.staves) - 1, ladder[1])]))
             system.staves.append(staff)
     return systems
 
 
-def _ladder(upper: Staff, lower: Staff) -> np.ndarray | None:
-    """If the two are of one system: some x on the lower staff, and the x straight above on the upper."""
+def _link(upper: Staff, lower: Staff) -> tuple[float, np.ndarray]:
+    """The logit that two staves are of one system; and some x on the lower, with the x straight above on the upper."""
     own = np.linspace(lower.left, lower.right, 12)
     above, steps = upper.curve.place(lower.curve.point(own))
     if not SAME_STAFF_STEPS < -np.median(steps) < NEIGHBOUR_STEPS:
-        return None
+        return -np.inf, np.stack([own, above])
     tops, bottoms = (staff.of_kind(Kind.BARLINE, Kind.STAFF_START, belief=0.3) for staff in (upper, lower))
     # Perspective shears one staff against the other; the lines that they share say by how much.
     errors = tops["x"][:, None] - np.interp(bottoms["x"], own, above)
@@ -133,13 +143,14 @@ def _ladder(upper: Staff, lower: Staff) -> np.ndarray | None:
         plausible[np.exp(-((plausible[:, None] - plausible) ** 2) / 0.5).sum(axis=1).argmax()] if len(plausible) else 0
     )
     top, bottom = np.nonzero(np.abs(errors - shear) < SAME_BARLINE_SPACES)
-    if _joining_logit(upper, lower, tops, bottoms, top, bottom) < 0:
-        return None
+    logit = _joining_logit(upper, lower, tops, bottoms, top, bottom)
     if not len(top):
-        return np.stack([own, above])
+        return logit, np.stack([own, above])
     rungs = bottoms["x"][bottom]
     own = np.sort(np.r_[own, rungs])
-    return np.stack([own, upper.curve.place(lower.curve.point(own))[0] + np.interp(own, rungs, errors[top, bottom])])
+    return logit, np.stack(
+        [own, upper.curve.place(lower.curve.point(own))[0] + np.interp(own, rungs, errors[top, bottom])]
+    )
 
 
 def _joining_logit(
@@ -158,5 +169,13 @@ def _joining_logit(
         logits((tops["joined_down"][top] + bottoms["joined_up"][bottom]) / 2), 0
     )  # a singer's barlines are never joined
     lone = sum(np.sum(np.delete(marks, paired)["belief"] > 0.7) for marks, paired in ((tops, top), (bottoms, bottom)))
+    is_grand = upper.opening_clef() == Kind.G_CLEF and lower.opening_clef() == Kind.F_CLEF
     # Short tunes often have their barlines in line by chance, so that alone never outweighs a plain start.
-    return float(logits(starts).sum() + through.sum() + min(0.9 * inner.sum(), 3.5) - 0.8 * lone - 1)
+    return float(
+        logits(starts).sum()
+        + through.sum()
+        + min(0.9 * inner.sum(), 3.5)
+        + GRAND_STAFF_LOGIT * is_grand
+        - 0.8 * lone
+        - 1
+    )

@@ -1,0 +1,150 @@
+"""What breaks the rule of one head for one note, and what changes a head's pitch."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.checks import aligned, assert_all_right, share, systems
+from training.compose import PIANO, random_bars, random_score
+from training.made import sounds_right
+from training.score import Bar, Part, Score
+
+
+def among_others(*special, parts=PIANO):
+    """The given bars, from bar 5 on, in a made-up piece."""
+    score = random_score(1, 10, parts)
+    score.bars[4:4] = [Bar(text.split("|")) for text in special]
+    return score
+
+
+def test_a_tied_over_head_has_its_pitch_and_its_own_time():
+    _, notes, heads = aligned(among_others("C5:4 D5:4 F#5:2~ | C3:2 E3+G3:2~", "F#5:4 G5:4 A5:2 | E3+G3:2 D3:2"))
+    tied = notes["b5s0e0n0"]
+    assert (tied.pitch, tied.name, tied.tied, tied.onset, tied.plays) == (78, "F#5", True, 10, [[10, 10.5]])
+    assert tied.midi == notes["b4s0e2n0"].midi
+    assert {name for name, note in notes.items() if note.tied} == {"b5s0e0n0", "b5s1e0n0", "b5s1e0n1"}
+    assert_all_right(notes, heads)
+
+
+def test_a_trill_is_one_head():
+    alignment, notes, heads = aligned(among_others("E5:4 C5:2t A4:4 | C3:4 E3:4 G3:4 F3:4"))
+    trill = notes["b4s0e1n0"]
+    assert (trill.pitch, trill.plays) == (72, [[8.5, 9.5]])
+    assert [pitch for _, _, pitch in trill.midi] == [72, 74] * 8
+    assert sum(len(system.notes) for system in systems(alignment)) == len(heads)
+
+
+def test_grace_notes_sound_before_their_bar_and_stay_in_it():
+    _, notes, heads = aligned(among_others("D5:8g C5:4 E5:4 A5:8g G5:2 | C3:2 E3:2"))
+    assert [notes[name].grace for name in ("b4s0e0n0", "b4s0e1n0", "b4s0e3n0")] == [True, False, True]
+    assert_all_right(notes, heads)
+
+
+def test_a_rolled_chord_is_one_column():
+    def roll(sounds):
+        return [
+            replace(s, start=s.start + 0.1 * [48, 55, 64, 67, 72].index(s.pitch)) if s.start == 16 else s
+            for s in sounds
+        ]
+
+    _, notes, _ = aligned(among_others("E4+G4+C5:2 D5:2 | C3+G3:2 B2:2"), rewrite=roll)
+    assert [notes[f"b4s0e0n{place}"].onset for place in range(3)] == [8.1, 8.15, 8.2]
+
+
+def test_clef_changes_octave_lines_and_cross_staff_notes():
+    score = among_others(
+        "C5:4 B4:4 A4:4 G4:4 | C3:4 treble E4:4 G4:4 A4:4",
+        "C6:48 E6:48 G6:88 F6:88 D6:48 | F4:4 G4:4 bass D3:4 G2:4",
+        "G5:2 A5:2 | C3:4 G3:4 E4:4^ G4:4^",
+    )
+    _, notes, heads = aligned(score)
+    assert (notes["b4s1e1n0"].clef, notes["b5s0e2n0"].name, notes["b6s1e3n0"].staff) == ("treble", "G6", 0)
+    assert_all_right(notes, heads)
+
+
+def test_names_are_as_printed():
+    _, notes, _ = aligned(among_others("E#4:4 F4:4 Cb5:4 F##4:4 | Bbb2:2 A2:2"))
+    named = [
+        (notes[name].name, notes[name].pitch) for name in ("b4s0e0n0", "b4s0e1n0", "b4s0e2n0", "b4s0e3n0", "b4s1e0n0")
+    ]
+    assert named == [("E#4", 65), ("F4", 65), ("Cb5", 71), ("F##4", 67), ("Bbb2", 45)]
+
+
+@pytest.mark.parametrize("clef", ["treble", "bass", "alto", "tenor"])
+def test_one_staff_in_each_clef(clef):
+    _, notes, heads = aligned(random_score(2, 16, [Part(clef, sharps=-3)]))
+    assert_all_right(notes, heads)
+
+
+EIGHT = [
+    Part("treble", 1, size_percent=75),
+    Part("treble", 3, transposition=-2),
+    Part("treble", 2, transposition=-7),
+    Part("treble8", 1),
+    Part("alto", 1),
+    Part("tenor", 1, size_percent=80),
+    Part("bass", 1),
+    Part("bass", 1, transposition=-12),
+]
+
+
+def test_eight_staves_of_mixed_sizes_with_transposing_instruments():
+    alignment, notes, heads = aligned(random_score(3, 8, EIGHT))
+    assert {len(system.staves) for system in systems(alignment)} == {8}
+    assert share(notes, heads, sounds_right) > 0.97
+    assert (
+        share(
+            {name: note for name, note in notes.items() if note and note.staff < 7},
+            heads,
+            lambda note, head: note.name == head.name,
+        )
+        > 0.98
+    )
+
+
+QUARTET = [Part("treble"), Part("treble"), Part("alto"), Part("bass")]
+
+
+@pytest.mark.parametrize("player", [0, 2])
+def test_one_players_part_against_the_ensembles_file(player):
+    whole = random_score(4, 24, QUARTET)
+    part = Score([QUARTET[player]], [replace(bar, staves=[bar.staves[player]]) for bar in whole.bars])
+    alignment, notes, heads = aligned(part, rewrite=lambda _: whole.perform()[0])
+    assert_all_right(notes, heads)
+    assert {track for system in systems(alignment) for note in system.notes for track, _, _ in note.midi} == {
+        player + 1
+    }
+
+
+@pytest.mark.parametrize("player", [0, 3])
+def test_a_full_score_against_one_parts_file(player):
+    _, notes, heads = aligned(
+        random_score(5, 12, QUARTET), rewrite=lambda sounds: [s for s in sounds if s.staff == player]
+    )
+    assert_all_right({name: note for name, note in notes.items() if heads[name].staff == player}, heads)
+    assert not any(note for name, note in notes.items() if heads[name].staff != player)
+
+
+@pytest.mark.parametrize("semitones", [-12, -5, 1, 14])
+def test_a_file_in_another_key(semitones):
+    alignment, notes, heads = aligned(
+        random_score(6, 12), rewrite=lambda sounds: [replace(s, pitch=s.pitch + semitones) for s in sounds]
+    )
+    assert (
+        share(notes, heads, lambda note, head: note and (note.name, note.pitch) == (head.name, head.pitch + semitones))
+        > 0.98
+    )
+    assert {system.transposition for system in systems(alignment)} == {semitones}
+
+
+def test_multi_bar_rests_count_their_bars():
+    bars = random_bars(np.random.default_rng(7), [Part()], 20)
+    bars[12:12] = [Bar([""], rests=7), Bar([""])]
+    bars[:0] = [Bar([""], rests=4)]
+    alignment, notes, heads = aligned(Score([Part()], bars))
+    assert_all_right(notes, heads)
+    rests = [
+        (m.number, m.count, m.start, m.end) for system in systems(alignment) for m in system.measures if m.count > 1
+    ]
+    assert rests == [(1, 4, 0, 8), (17, 7, 32, 46)]
