@@ -35,3 +35,10 @@ def leaning_back(print_: Print, space_px: float, **options: object) -> Clip:
     x, y = print_.size_spaces / 4
     aims = [(0, -x, -y, 3), (0.7, -x, -y, 3), (2, x, -y, 3), (3, x, 0, 3), (4, 0, 0, 1), (5, 0, 0, 1)]
     return Clip([[print_]], [Aim(*aim[:3], aim[3] * space_px) for aim in aims], **options)
+
+
+def scanning(print_: Print, space_px: float, **options: object) -> Clip:
+    """The gaze goes down a page that is taller than the frame, and then takes in all of it."""
+    y = print_.size_spaces[1] / 6
+    aims = [(0, 0, -y, 1), (0.7, 0, -y, 1), (2.2, 0, y, 1), (3, 0, y, 1), (4, 0, 0, 0.7)]
+    return Clip([[print_]], [Aim(*aim[:3], aim[3] * space_px) for aim in aims], **options)

@@ -41,31 +41,34 @@ class Tally:
     wrong: list[int] = field(default_factory=list)  # notes on no head, or of another pitch, or on a hidden head
     in_view: list[bool] = field(default_factory=list)
     errors_spaces: list[dict[int, np.ndarray]] = field(default_factory=list)  # by head
-    relabelled: int = 0  # times that a head's pitch or onset changed
-    renamed: int = 0
-    _said: dict[int, tuple[str, int, float]] = field(default_factory=dict)
+    latencies_sec: list[float] = field(default_factory=list)
+    relabelled: int = 0  # times that a note's pitch or onset changed
+    renamed: int = 0  # times that a head got another id
+    _ids: dict[int, set[str]] = field(default_factory=dict)
+    _labels: dict[str, tuple[int, float]] = field(default_factory=dict)
 
-    def add(self, truth: Truth, page: Page) -> None:
+    def add(self, truth: Truth, page: Page, latency_sec: float = 0) -> None:
         notes = [note for system in page.systems for note in system.notes]
         is_sharp = truth.smear_spaces < SMEARED_SPACES
         places = np.array([(note.x, note.y) for note in notes]).reshape(-1, 2)
         offsets = (places[:, None] - truth.heads_px) / truth.spaces_px[:, None]
         distances = np.where(truth.hidden, np.inf, np.linalg.norm(offsets, axis=2))
-        errors, wrong = {}, 0
-        for index, (note, head) in enumerate(zip(notes, distances.argmin(axis=1), strict=True)):
-            reach = HEAD_SPACES + truth.smear_spaces / 2
-            if not np.any((distances[index] < reach) & (truth.pitches == note.pitch)):
-                wrong += 1
-            if distances[index, head] < HEAD_SPACES and truth.seen[head] and is_sharp:
-                key, said = int(truth.keys[head]), (note.id, note.pitch, note.onset)
-                self.renamed += self._said.get(key, said)[0] != note.id
-                self.relabelled += self._said.get(key, said)[1:] != said[1:]
-                self._said[key] = said
-                if truth.pitches[head] == note.pitch:
-                    errors[key] = offsets[index, head]
+        fitting = np.where(truth.pitches == np.array([note.pitch for note in notes])[:, None], distances, np.inf)
+        errors = {}
+        for head in np.flatnonzero(truth.seen & is_sharp & (fitting.min(axis=0, initial=np.inf) < HEAD_SPACES)):
+            key, on_head = int(truth.keys[head]), np.flatnonzero(fitting[:, head] < HEAD_SPACES)
+            errors[key], ids = offsets[on_head[0], head], {notes[index].id for index in on_head}
+            self.renamed += not self._ids.get(key, ids) & ids
+            self._ids[key] = ids
+        for note in notes:
+            label = (note.pitch, note.onset)
+            self.relabelled += self._labels.get(note.id, label) != label
+            self._labels[note.id] = label
+        wrong = int(np.sum(fitting.min(axis=1) > HEAD_SPACES + truth.smear_spaces / 2))
         self.seen.append(int(truth.seen.sum()) * is_sharp)
         self.right.append(len(errors))
         self.wrong.append(wrong)
+        self.latencies_sec.append(latency_sec)
         self.in_view.append(bool(is_sharp and truth.seen.mean() >= IN_VIEW_SHARE))
         self.errors_spaces.append(errors)
 
@@ -93,7 +96,7 @@ class Tally:
     def delay_sec(self, after_sec: float) -> float:
         """From the first frame after this time that has a page in view, until most of its notes are right."""
         first = self.in_view.index(True, round(after_sec * FPS))
-        found = (
-            index for index in range(first, len(self.seen)) if self.right[index] > IN_VIEW_SHARE * self.seen[index]
-        )
-        return (next(found, np.inf) - first) / FPS
+        for index in range(first, len(self.seen)):
+            if self.right[index] > IN_VIEW_SHARE * self.seen[index] > 0:
+                return (index - first) / FPS + self.latencies_sec[index]
+        return np.inf

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scoregaze.result import Measure, Note, Staff, System, UnmatchedHead
+from scoregaze.tracking.layout import band, places
 from scoregaze.tracking.warp import SPACE
 
 SAME_HEAD = 0.7 * SPACE
 SAME_ONSET_SEC = 0.03
-FURTHER = 3 * SPACE  # a reading that reaches this much further has seen more of the line
+FURTHER = 1.5 * SPACE  # a bar that reaches this far beyond a line adds to it
 FIRST_CREDIT = 1.5  # so that one reading never overturns another as good
 MOST_CREDIT = 4.0
 FULLER = 1.05
@@ -26,15 +27,7 @@ class KnownLine:
     system: System
     credit: float
     note_credits: list[float]
-
-
-def band(system: System) -> np.ndarray:
-    """The outline of a system's staves."""
-    return np.array(system.staves[0].lines[0] + system.staves[-1].lines[4][::-1])
-
-
-def places(heads: Sequence[Note | UnmatchedHead]) -> np.ndarray:
-    return np.array([(head.x, head.y) for head in heads]).reshape(-1, 2)
+    fullest: int  # notes in the reading that gave the staves and bars
 
 
 def add_reading(lines: list[KnownLine], systems: list[System], name: str, serials: Iterator[int]) -> list[KnownLine]:
@@ -107,7 +100,8 @@ def _settle(rivals: list[KnownLine], system: System, name: str, serials: Iterato
         replace(note, id=known[pairs[index]].id if index in pairs else f"{name}n{next(serials)}")
         for index, note in enumerate(system.notes)
     ]
-    return [KnownLine(name, replace(system, notes=notes), FIRST_CREDIT * weight, [FIRST_CREDIT * weight] * len(notes))]
+    credit = FIRST_CREDIT * weight
+    return [KnownLine(name, replace(system, notes=notes), credit, [credit] * len(notes), len(notes))]
 
 
 def _label(note: Note) -> tuple[int, float, int]:
@@ -131,7 +125,7 @@ def _joined(line: KnownLine, read: System, serials: Iterator[int]) -> KnownLine:
         else:
             notes[old], credits[old] = replace(note, id=notes[old].id), FIRST_CREDIT * weight
     order = sorted(range(len(notes)), key=lambda index: (notes[index].onset, notes[index].x))
-    is_fuller = len(read.notes) > FULLER * len(line.system.notes)
+    is_fuller = len(read.notes) > FULLER * line.fullest
     system = _extended(read, line.system) if is_fuller else _extended(line.system, read)
     explained = _pairs(notes, system.unmatched)
     system = replace(
@@ -140,14 +134,15 @@ def _joined(line: KnownLine, read: System, serials: Iterator[int]) -> KnownLine:
         unmatched=[head for index, head in enumerate(system.unmatched) if index not in explained],
         confidence=max(line.system.confidence, read.confidence),
     )
-    return KnownLine(line.name, system, min(line.credit + weight, MOST_CREDIT), [credits[index] for index in order])
+    credit, fullest = min(line.credit + weight, MOST_CREDIT), len(read.notes) if is_fuller else line.fullest
+    return KnownLine(line.name, system, credit, [credits[index] for index in order], fullest)
 
 
 def _extended(system: System, other: System) -> System:
-    """`system`, with the staves and bars that `other` has beyond its ends."""
-    (left, right), (other_left, other_right) = _ends(system), _ends(other)
-    before = [bar for bar in other.measures if _span(bar)[0] < left - FURTHER] if other_left < left - FURTHER else []
-    after = [bar for bar in other.measures if _span(bar)[1] > right + FURTHER] if other_right > right + FURTHER else []
+    """`system`, with the staves and bars of `other` where that has notes beyond its ends."""
+    (left, right), xs = _ends(system), places(other.notes)[:, 0]
+    before = [bar for bar in other.measures if _span(bar)[0] < left - FURTHER] if xs.min() < left else []
+    after = [bar for bar in other.measures if _span(bar)[1] > right + FURTHER] if xs.max() > right else []
     if not before and not after:
         return system
     first, last = _span(before[-1])[1] if before else -np.inf, _span(after[0])[0] if after else np.inf

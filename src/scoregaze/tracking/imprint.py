@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from scoregaze.result import System
 from scoregaze.tracking.frame import Features, Frame
+from scoregaze.tracking.layout import band, note_places
 from scoregaze.tracking.warp import LEAST_MATCHES, SPACE, Warp
 
 CELL = 8  # the warp is computed, and the page checked, once for each square of this side
@@ -14,11 +16,13 @@ LONGEST_SIDE = 600 * SPACE
 FINEST_ZOOM = 0.8  # a frame is halved for as long as it keeps this many pixels for each unit
 ANCHOR_GAP = 6 * SPACE
 ANCHOR_REACH = 4 * SPACE  # from a system's outer lines
+TELLING_REACH = 3.5 * SPACE
 FLOW_WINDOW = 15
 FLOW_LEVELS = 2
 PATCH = np.stack(np.meshgrid(*[np.arange(-9, 10, 2, dtype=np.float32)] * 2), axis=-1).reshape(-1, 2)
 LEAST_LIKENESS = 0.68  # correlation of an anchor's patch with the frame's
-LEAST_SHARE = 0.3  # of the anchors in the frame: another page of the same book matches in its clefs alone
+LEAST_SHARE = 0.25  # of the telling anchors in the frame
+LEAST_TELLING = 5  # matches in a patch of page: fewer may be chance
 SURE_SHARE = 0.9
 SETTLED_FLOW = 0.7 * SPACE
 SUPPORT_REACH = 4.5 * SPACE
@@ -27,6 +31,7 @@ FEATURES = 700
 FEATURE_LEVELS = 3
 DISTINCT_RATIO = 0.85
 SHARPER = 1.15
+CLEAR_SHARE = 0.95  # where a reading has fewer of the known notes, something lies on the page
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,7 @@ class Area:
     def density(self, points: np.ndarray) -> np.ndarray:
         """For each cell, about how many of the points are within reach."""
         counts = np.zeros(self.cells, np.float32)
-        counts[self.cells_at(points)] = 2 * np.pi * (SUPPORT_REACH / CELL) ** 2
+        np.add.at(counts, self.cells_at(points), np.float32(2 * np.pi * (SUPPORT_REACH / CELL) ** 2))
         return cv2.GaussianBlur(counts, (0, 0), SUPPORT_REACH / CELL, borderType=cv2.BORDER_CONSTANT)
 
     def rectify(self, frame: Frame, warp: Warp, zoom: float) -> np.ndarray:
@@ -81,7 +86,7 @@ class Pose:
     area: Area
     shown: np.ndarray
     matches: int
-    share: float  # of the anchors in the frame
+    share: float  # of the telling anchors in the frame
     centre: np.ndarray  # of the matches, on the paper
 
     def shows(self, points: np.ndarray) -> np.ndarray:
@@ -95,53 +100,55 @@ class Imprint:
     filled: np.ndarray  # the cells that some key frame has shown
     relief: np.ndarray
     anchors: np.ndarray  # corners of the print, as pixel indices
+    telling: np.ndarray  # the anchors at notes: clefs and signatures are alike on every page of a book
     patches: np.ndarray
     features: Features
 
     @classmethod
-    def of(cls, area: Area, grey: np.ndarray, filled: np.ndarray, bands: list[np.ndarray]) -> "Imprint":
-        """`bands` are the outlines of the systems."""
+    def of(cls, area: Area, grey: np.ndarray, filled: np.ndarray, systems: list[System]) -> "Imprint":
         printed = np.zeros_like(grey)
-        for band in bands:
-            outline = np.rint(band - area.corner).astype(np.int32)
+        for system in systems:
+            outline = np.rint(band(system) - area.corner).astype(np.int32)
             cv2.fillPoly(printed, [outline], 1)
             cv2.polylines(printed, [outline], True, 1, round(ANCHOR_REACH))
-        printed &= area.enlarge(cv2.erode(filled.astype(np.uint8), np.ones((3, 3), np.uint8)))
+        printed &= cv2.erode(area.enlarge(filled), np.ones((CELL + 1, CELL + 1), np.uint8))
         relief = _relief(grey)
         corners = cv2.goodFeaturesToTrack(relief, 0, 0.02, ANCHOR_GAP, mask=printed, blockSize=7)
         anchors = np.zeros((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
         features = Features.of(grey, FEATURES, FEATURE_LEVELS, 255 * printed)
         features = replace(features, points=features.points + area.corner + 0.5)
-        return cls(area, grey, filled, relief, anchors, _patches(relief, anchors), features)
+        apart = np.linalg.norm((anchors + area.corner)[:, None] - note_places(systems), axis=2)
+        telling = apart.min(axis=1, initial=np.inf) < TELLING_REACH
+        return cls(area, grey, filled, relief, anchors, telling, _patches(relief, anchors), features)
 
     @classmethod
-    def first(cls, frame: Frame, warp: Warp, bands: list[np.ndarray]) -> "Imprint":
-        area = Area.around(_with_margin(bands))
-        grey = area.rectify(frame, warp, warp.zoom(area.corners.mean(axis=0)))
-        return cls.of(area, grey, frame.holds(area.places_px(warp)), bands)
+    def first(cls, frame: Frame, warp: Warp, systems: list[System]) -> "Imprint":
+        area = Area.around(_with_margin(systems))
+        zoom = warp.zoom(area.corners.mean(axis=0))
+        return cls.of(
+            area, area.rectify(frame, warp, zoom), frame.holds(area.places_px(warp), CELL / 2 * zoom), systems
+        )
 
-    def repainted(self, frame: Frame, pose: Pose, bands: list[np.ndarray], heads: np.ndarray) -> "Imprint":
-        """With what a key frame shows for the first time, or better. `heads` are the notes that were read in it."""
-        area = Area.around(np.concatenate([self.area.corners, _with_margin(bands)]))
+    def repainted(self, frame: Frame, pose: Pose, systems: list[System], read: np.ndarray) -> "Imprint":
+        """With what a key frame shows for the first time, or better. `read` are the places of its notes."""
+        area = Area.around(np.concatenate([self.area.corners, _with_margin(systems)]))
         if max(area.size) > LONGEST_SIDE:
             area = self.area
         left, top = ((self.area.corner - area.corner) / CELL).astype(int)
         pads = np.array([(top, top), (left, left)])
         pads[:, 1] = np.subtract(area.cells, self.area.cells) - pads[:, 0]
         old, filled, shown = np.pad(self.grey, CELL * pads), np.pad(self.filled, pads), np.pad(pose.shown, pads)
-        new, in_frame = (
-            area.rectify(frame, pose.warp, pose.warp.zoom(pose.centre)),
-            frame.holds(area.places_px(pose.warp)),
-        )
-        is_read = in_frame & (area.density(heads) > 0.4)
+        zoom = pose.warp.zoom(pose.centre)
+        new, in_frame = area.rectify(frame, pose.warp, zoom), frame.holds(area.places_px(pose.warp), CELL / 2 * zoom)
+        is_read = in_frame & (area.density(read) > np.maximum(CLEAR_SHARE * area.density(note_places(systems)), 0.3))
         compared = area.enlarge(is_read & shown)
         (old_light, old_depth), (new_light, new_depth) = (
             (cv2.mean(grey, compared)[0] + 1, cv2.meanStdDev(_relief(grey), mask=compared)[1][0, 0])
             for grey in (old, new)
         )
-        paint = (in_frame & ~filled) | (is_read & (~shown | (new_depth > SHARPER * old_depth)))
+        paint = ~filled | (is_read & (~shown | (new_depth > SHARPER * old_depth)))
         grey = np.where(area.enlarge(paint), cv2.convertScaleAbs(new, alpha=old_light / new_light), old)
-        return Imprint.of(area, grey, filled | in_frame, bands)
+        return Imprint.of(area, grey, filled | in_frame, systems)
 
     def follow(self, frame: Frame, guess: Warp, before: Pose | None = None) -> Pose | None:
         """The leaf's pose, if it is within a few staff spaces of the guess."""
@@ -199,12 +206,16 @@ class Imprint:
         shown = support > SHOW_SUPPORT
         if before and before.area is self.area:
             shown |= before.shown & (support > HIDE_SUPPORT)
-        pose = Pose(warp, self.area, shown, len(matches), len(matches) / len(anchors), matches.mean(axis=0))
+        telling = matches[self.telling[tried][alike][agrees]]
+        count, patches = cv2.connectedComponents(shown.astype(np.uint8))
+        shown &= (np.bincount(patches[self.area.cells_at(telling)], minlength=count) >= LEAST_TELLING)[patches]
+        share = len(telling) / max(np.sum(self.telling[tried]), 1) if shown.any() else 0
+        pose = Pose(warp, self.area, shown, len(matches), share, matches.mean(axis=0))
         return pose, float(np.hypot(*(found - anchors)[alike][agrees].T).max())
 
 
-def _with_margin(bands: list[np.ndarray]) -> np.ndarray:
-    points = np.concatenate(bands)
+def _with_margin(systems: list[System]) -> np.ndarray:
+    points = np.concatenate([band(system) for system in systems])
     return np.array([points.min(axis=0) - MARGIN, points.max(axis=0) + MARGIN])
 
 

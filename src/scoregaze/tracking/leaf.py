@@ -7,13 +7,14 @@ import cv2
 import numpy as np
 
 from scoregaze.result import Point, System
-from scoregaze.tracking.evidence import KnownLine, add_reading, agree, band, overlap, places
+from scoregaze.tracking.evidence import KnownLine, add_reading, agree, overlap
 from scoregaze.tracking.frame import Frame
 from scoregaze.tracking.imprint import Imprint, Pose
-from scoregaze.tracking.layout import Layout
+from scoregaze.tracking.layout import Layout, band, note_places
 from scoregaze.tracking.warp import SPACE, Warp
 
 LEAST_OVERLAP = 0.3  # of two outlines of one leaf, as a share of the smaller
+WHOLE_SHARE = 0.95  # a reading with fewer of the known notes has not seen the whole leaf
 CHANGED_SHARE = 0.6  # of a line's notes, lying on print that differs from the imprint
 
 
@@ -44,7 +45,7 @@ class ReadLeaf:
 class Leaf:
     number: int
     outline: list[Point]
-    is_outline_cut: bool  # by the edge of every key frame so far
+    is_outline_cut: bool  # no key frame has yet shown all of it
     lines: list[KnownLine]
     imprint: Imprint
     layout: Layout
@@ -68,7 +69,7 @@ class Sighting:
         warp, serials = read.levelling(), itertools.count()
         outline, systems = read.on_paper(warp)
         lines = add_reading([], systems, f"p{number}", serials)
-        imprint = Imprint.first(frame, warp, [band(system) for system in systems])
+        imprint = Imprint.first(frame, warp, systems)
         leaf = Leaf(number, outline, _is_cut(read, frame), lines, imprint, _layout(outline, lines), serials)
         return cls(leaf, pose) if (pose := imprint.follow(frame, warp)) else None
 
@@ -89,13 +90,13 @@ class Sighting:
         if any(self._contradicts(system) for system in systems):
             return None
         lines = add_reading(leaf.lines, systems, f"p{leaf.number}", leaf.serials)
-        is_cut = leaf.is_outline_cut and _is_cut(read, frame)
-        if is_cut:
+        heads, known = note_places(systems), note_places([line.system for line in lines])
+        is_cut = _is_cut(read, frame) or len(heads) < WHOLE_SHARE * len(known)
+        if is_cut and leaf.is_outline_cut:
             outline = cv2.approxPolyDP(_hull(np.array(outline + leaf.outline)), SPACE / 2, True)[:, 0].tolist()
-        elif not leaf.is_outline_cut:
-            outline = leaf.outline
-        heads = places([note for system in systems for note in system.notes])
-        imprint = leaf.imprint.repainted(frame, self.pose, [band(line.system) for line in lines], heads)
+        elif not leaf.is_outline_cut and (is_cut or leaf.note_count > WHOLE_SHARE * len(known)):
+            outline, is_cut = leaf.outline, False
+        imprint = leaf.imprint.repainted(frame, self.pose, [line.system for line in lines], heads)
         leaf = Leaf(leaf.number, outline, is_cut, lines, imprint, _layout(outline, lines), leaf.serials)
         return replace(self, leaf=leaf, pose=pose) if (pose := imprint.follow(frame, self.pose.warp)) else self
 
@@ -129,7 +130,7 @@ class Sighting:
         known = [line.system for line in self.leaf.lines if line.system.notes and overlap(line.system, system)]
         if not system.notes or not known or any(agree(other, system) for other in known):
             return False
-        heads, old = places(system.notes), places([note for other in known for note in other.notes])
+        heads, old = note_places([system]), note_places(known)
         heads = heads[(heads[:, 0] > old[:, 0].min()) & (heads[:, 0] < old[:, 0].max())]
         return bool(np.sum(~self.pose.shows(heads)) > CHANGED_SHARE * len(heads))
 

@@ -75,7 +75,7 @@ class Student:
         sight = see(picture)
         lines = read_lines(sight, 0, self._usual_key)
         systems = decode([lines] if lines else [], self._search)
-        page = pipeline._page(pipeline._SeenPage(picture, sight, lines), [systems[line] for line in lines])
+        page = pipeline.page_of(pipeline.SeenPage(picture, sight, lines), [systems[line] for line in lines])
         leaves = [
             ReadLeaf(outline, [systems[line] for line in lines if line.leaf == index])
             for index, outline in enumerate(page.outlines)
@@ -90,7 +90,7 @@ class Student:
 
 def _staff_cells(picture: Picture) -> tuple[np.ndarray, np.ndarray]:
     """Points on staves, by one glance at a fifth of the cost of a reading, and how much staff each stands for."""
-    glance = survey._survey(*survey.open_pyramid(picture).at(survey._glance_scale(picture), leeway=1.12))
+    glance = survey.survey_pixels(*survey.open_pyramid(picture).at(survey.glance_scale(picture), leeway=1.12))
     on_staff = glance.fields[Field.STAFF] > 0.5
     lengths_spaces = np.exp(-2 * glance.fields[Field.LOG_SPACE][on_staff]) / 2.4
     return survey.transform(glance.cells_to_picture, np.argwhere(on_staff)[:, ::-1]), lengths_spaces
