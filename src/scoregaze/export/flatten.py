@@ -163,8 +163,8 @@ def _flat_leaf(page: Page, indices: list[int], outline: np.ndarray) -> FlatLeaf:
         return ((warp(np.array(points, float)) - corner) * space_px).round(1).tolist()
 
     def flat_system(system: System) -> System:
-        heads = np.reshape([(head.x, head.y) for head in (*system.notes, *system.unmatched)], (-1, 2))
-        places = moved(heads)
+        heads = [(note.x, note.y) for note in system.notes] + [(head.x, head.y) for head in system.unmatched]
+        places = moved(np.reshape(heads, (-1, 2)))
         return replace(
             system,
             staves=[Staff(moved(staff.lines)) for staff in system.staves],

@@ -1,0 +1,182 @@
+// The geometry of the music: sheets, their lines, bars and heads, and what lies under a finger.
+import { cheapest, clamp } from "./numbers.js";
+
+const HEAD_REACH_SPACES = 1.1;
+const HEAD_REACH_PX = 9;
+const LINE_REACH_SPACES = 6;
+const SAME_HEAD_SPACES = 0.3;
+const STRIP_MARGIN_SPACES = 6.5;
+
+/** @param {Point} a @param {Point} b @param {number} share */
+const between = (a, b, share) => [a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share];
+
+/** @param {Point} from @param {Point} way @param {number} distance */
+export const shifted = (from, way, distance) => [from[0] + way[0] * distance, from[1] + way[1] * distance];
+
+/** @param {Point} from @param {Point} to @param {Point} way */
+export const distanceAlong = (from, to, way) => (to[0] - from[0]) * way[0] + (to[1] - from[1]) * way[1];
+
+/** @param {Point[]} points @returns {Box} */
+function bounds(points) {
+  const [xs, ys] = [points.map((point) => point[0]), points.map((point) => point[1])];
+  return { left: Math.min(...xs), top: Math.min(...ys), right: Math.max(...xs), bottom: Math.max(...ys) };
+}
+
+/** How far a point is to the left of the way from a to b. @param {Point} a @param {Point} b @param {Point} point */
+function side(a, b, point) {
+  const [dx, dy] = [b[0] - a[0], b[1] - a[1]];
+  return ((point[0] - a[0]) * dy - (point[1] - a[1]) * dx) / (Math.hypot(dx, dy) || 1);
+}
+
+/** 0 on the left barline and 1 on the right. An outline has three points along the top and three back. @param {Point[]} outline @param {Point} point */
+function shareAcross(outline, point) {
+  const [past, beyond] = [side(outline[0], outline[5], point), side(outline[2], outline[3], point)];
+  return past / (past - beyond || 1);
+}
+
+/** @template {{outline: Point[]}} T @param {T[]} bars @param {Point} point */
+const barOf = (bars, point) => bars.find((bar) => shareAcross(bar.outline, point) < 1) ?? bars.at(-1) ?? null;
+
+/** The top and bottom of an upright line through a bar. @param {Bar} bar @param {number} share */
+export function upright({ outline }, share) {
+  const half = share < 0.5 ? 0 : 1;
+  const part = 2 * share - half;
+  return [between(outline[half], outline[half + 1], part), between(outline[5 - half], outline[4 - half], part)];
+}
+
+/** The point of a staff line that is level with a head. @param {Point[]} staffLine @param {Point} point @param {Point} along */
+export function footOn(staffLine, point, along) {
+  const nearest = cheapest(staffLine, (one) => Math.abs(distanceAlong(one, point, along))) ?? point;
+  return shifted(nearest, along, distanceAlong(nearest, point, along));
+}
+
+/** @param {SentSystem} system */
+function frameOf(system) {
+  const [top, bottom] = [system.staves[0].lines[0], system.staves[0].lines[4]];
+  const [first, last, middle] = [top[0], top[top.length - 1], top.length >> 1];
+  const length = Math.hypot(last[0] - first[0], last[1] - first[1]);
+  const along = [(last[0] - first[0]) / length, (last[1] - first[1]) / length];
+  const down = [-along[1], along[0]];
+  const box = bounds([...top, ...system.staves[system.staves.length - 1].lines[4]]);
+  return { along, down, box, space: Math.abs(distanceAlong(top[middle], bottom[middle], down)) / 4 };
+}
+
+/** @param {Sheet} sheet @param {number} place @param {SentSystem} original as photographed @param {HeadFix[]} fixes @returns {Line} */
+function lineOf(sheet, place, original, fixes) {
+  const system = sheet.sent.systems[place];
+  /** @type {Line} */
+  const line = { sheet, system, index: sheet.sent.indices[place], ...frameOf(system), bars: [], removed: [] };
+  line.bars = system.measures.map(({ number, outline, passes }) => {
+    const spans = passes.map(([start, end]) => ({ start, end }));
+    return { key: spans[0]?.start ?? -1, number, outline, passes: spans, heads: [], line };
+  });
+  for (const [index, note] of system.notes.entries()) {
+    const home = original.notes[index];
+    const fix = cheapest(fixes, (one) => Math.hypot(one.x - home.x, one.y - home.y), SAME_HEAD_SPACES * home.size) ?? {
+      ...{ page: sheet.page, x: home.x, y: home.y },
+      ...{ along: 0, down: 0, removed: false },
+    };
+    const moved = shifted(
+      shifted([note.x, note.y], line.along, fix.along * line.space),
+      line.down,
+      fix.down * line.space,
+    );
+    const bar = barOf(line.bars, [note.x, note.y]);
+    if (!bar) continue;
+    const [key, share] = [`${note.onset}:${note.pitch}:${note.staff}`, clamp(shareAcross(bar.outline, moved), 0, 1)];
+    (fix.removed ? line.removed : bar.heads).push({ ...note, x: moved[0], y: moved[1], key, bar, share, fix });
+  }
+  return line;
+}
+
+/** @param {SentSheet} sent @param {Sheet["kind"]} kind @param {SentPage} [page] @param {HeadFix[]} [fixes] */
+export function sheetOf(sent, kind, page = undefined, fixes = []) {
+  const crop = { left: 0, top: 0, right: sent.width, bottom: sent.height };
+  /** @type {Sheet} */
+  const sheet = { page: page?.key ?? "", sent, crop, lines: [], kind };
+  const own = fixes.filter((fix) => fix.page === sheet.page);
+  sheet.lines = sent.indices.map((index, place) => lineOf(sheet, place, (page?.photo ?? sent).systems[index], own));
+  return sheet;
+}
+
+/** @param {Piece} piece @param {boolean} flat */
+export function sheetsOf(piece, flat) {
+  return piece.pages
+    .filter((page) => !page.problem)
+    .flatMap((page) =>
+      page.flat.length && (flat || !page.photo.image)
+        ? page.flat.map((leaf) => sheetOf(leaf, "flat", page, piece.heads))
+        : [sheetOf(page.photo, page.flat.length ? "photo" : "flat", page, piece.heads)],
+    );
+}
+
+/** Breaks each line at barlines into strips about so wide, as text wraps on a narrow screen. @param {Sheet} sheet @param {number} widthSpaces @returns {Sheet[]} */
+export function wrapped(sheet, widthSpaces) {
+  if (sheet.kind !== "flat") return [sheet];
+  return sheet.lines.flatMap((line) => {
+    const { left, right } = line.box;
+    const count = Math.ceil((right - left) / line.space / widthSpaces);
+    const groups = Array.from({ length: count }, (_, group) =>
+      line.bars.filter(
+        (bar) => clamp(Math.floor(((bar.outline[1][0] - left) / (right - left)) * count), 0, count - 1) === group,
+      ),
+    ).filter((bars) => bars.length);
+    return (groups.length ? groups : [[]]).map((bars, place) => {
+      const span = bars.length ? bounds(bars.flatMap((bar) => bar.outline)) : line.box;
+      const heads = bounds(bars.flatMap((bar) => bar.heads.map((head) => [head.x, head.y])));
+      const crop = {
+        left: Math.max(place ? span.left - 0.4 * line.space : left - 2.2 * line.space, 0),
+        right: Math.min(span.right + 0.4 * line.space, sheet.crop.right),
+        top: Math.max(Math.min(line.box.top - STRIP_MARGIN_SPACES * line.space, heads.top - 4 * line.space), 0),
+        bottom: Math.max(line.box.bottom + STRIP_MARGIN_SPACES * line.space, heads.bottom + 4 * line.space),
+      };
+      /** @type {Sheet} */
+      const strip = { ...sheet, crop, kind: "strip" };
+      const removed = line.removed.filter((head) => bars.includes(head.bar));
+      strip.lines = [
+        { ...line, sheet: strip, bars, removed, box: { ...line.box, left: span.left, right: span.right } },
+      ];
+      for (const bar of bars) bar.line = strip.lines[0];
+      return strip;
+    });
+  });
+}
+
+/** @param {Line} line */
+export const headsOf = (line) => line.bars.flatMap((bar) => bar.heads);
+
+/** In spaces, 0 between the line's outer staff lines. @param {Line} line @param {Point} point */
+function distanceFrom(line, point) {
+  const { staves } = line.system;
+  const [top, bottom] = [staves[0].lines[0], staves[staves.length - 1].lines[4]];
+  const above = distanceAlong(point, footOn(top, point, line.along), line.down);
+  const below = distanceAlong(footOn(bottom, point, line.along), point, line.down);
+  const beside = Math.max(
+    distanceAlong(point, top[0], line.along),
+    distanceAlong(top[top.length - 1], point, line.along),
+  );
+  return Math.max(above, below, beside, 0) / line.space;
+}
+
+/** @param {Sheet} sheet @param {number} x @param {number} y @param {number} pxPerUnit @returns {Hit} */
+export function hitOn(sheet, x, y, pxPerUnit, withRemoved = false) {
+  const line = cheapest(sheet.lines, (one) => distanceFrom(one, [x, y]), LINE_REACH_SPACES);
+  const heads = sheet.lines.flatMap((one) => (withRemoved ? [...headsOf(one), ...one.removed] : headsOf(one)));
+  const reach = Math.max(HEAD_REACH_SPACES * (sheet.lines[0]?.space ?? 0), HEAD_REACH_PX / pxPerUnit);
+  const head = cheapest(heads, (one) => Math.hypot(one.x - x, one.y - y), reach);
+  return { x, y, head, line: head?.bar.line ?? line, bar: head?.bar ?? (line && barOf(line.bars, [x, y])) };
+}
+
+/** How far across a bar the music is at a time in one of its passes. @param {Bar} bar @param {Span} pass @param {number} time */
+export function shareAt(bar, pass, time) {
+  let before = { time: -Infinity, share: 0 };
+  let after = { time: pass.end, share: 1 };
+  for (const head of bar.heads) {
+    const start = head.plays.find(([one]) => one > pass.start - 0.05 && one < pass.end - 0.01)?.[0];
+    if (start === undefined || head.grace) continue;
+    if (start <= time + 0.01 && start > before.time) before = { time: start, share: head.share };
+    if (start > time + 0.01 && start < after.time) after = { time: start, share: head.share };
+  }
+  const since = Math.max(before.time, pass.start);
+  return before.share + (after.share - before.share) * clamp((time - since) / (after.time - since || 1), 0, 1);
+}

@@ -1,0 +1,101 @@
+"""`scoregaze serve`"""
+
+import contextlib
+import ipaddress
+import os
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from scoregaze.cli.align import split_arguments
+from scoregaze.errors import ScoregazeError
+
+if TYPE_CHECKING:
+    from scoregaze.app.shelf import Identify, Shelf
+
+
+def has_browser() -> bool:
+    """Whether a window can be opened. Without a display, Python would start a text browser in the terminal."""
+    return sys.platform in ("darwin", "win32") or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def open_shelf(identify: "Identify | None" = None) -> "Shelf":
+    from scoregaze.app.shelf import Shelf
+    from scoregaze.app.store import Store, default_folder
+
+    return Shelf(Store(default_folder()), identify)
+
+
+def run_server(
+    shelf: "Shelf", piece: str | None, port: int | None = None, browser: bool = True, lan_address: str | None = None
+) -> None:
+    """Until Ctrl+C."""
+    import threading
+    import webbrowser
+
+    from scoregaze.app.server import serving
+    from scoregaze.example import MIDI, PHOTO
+    from scoregaze.pipeline import align
+
+    align(PHOTO, MIDI)  # loads the networks now, and not while the user waits for their first photo
+    with serving(shelf, port, lan_address) as addresses, contextlib.suppress(KeyboardInterrupt):
+        place = f"#{piece}" if piece else ""
+        click.echo(f"The practice page is at {addresses.local}{place} (Ctrl+C stops it)")
+        if addresses.lan:
+            import segno
+
+            click.echo(f"On a phone or headset, open {addresses.lan}{place}")
+            click.echo("Its browser warns once of the certificate, which this machine signed itself.")
+            segno.make(addresses.lan + place, error="l").terminal(compact=True, border=2)
+            sys.stdout.flush()
+        if browser and has_browser():
+            # Some browsers return only when they are closed.
+            threading.Thread(target=webbrowser.open, args=(addresses.local + place,), daemon=True).start()
+        while True:
+            time.sleep(3600)
+
+
+def _identifier(folder: Path) -> "Identify":
+    import threading
+
+    import scoregaze
+
+    library, lock = scoregaze.Library(folder), threading.Lock()
+
+    def identify(picture: Path) -> Path | None:
+        with lock:
+            return next((match.midi for match in library.identify(picture)), None)
+
+    return identify
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=Path, metavar="[PICTURE... MIDI|FOLDER]")
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="[default: 8440, or any if that is taken]")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@click.option("--lan", is_flag=True, help="Also serve phones and headsets on this network, over HTTPS with a token.")
+@click.option("--address", type=ipaddress.IPv4Address, metavar="IP", help="With --lan: which of this machine's.")
+def serve(
+    files: tuple[Path, ...], port: int | None, no_browser: bool, lan: bool, address: ipaddress.IPv4Address | None
+) -> None:
+    """Open the practice page: tap the paper to hear it, read it, and play against it.
+
+    With a folder of MIDI files, each photo finds its own.
+    """
+    if address and (not lan or address.is_unspecified):
+        raise click.UsageError("--address goes with --lan, and names one address of this machine")
+    folders, paths = [path for path in files if path.is_dir()], [path for path in files if not path.is_dir()]
+    if len(folders) > 1:
+        raise ScoregazeError(f"{', '.join(map(str, folders))}: give one folder only")
+    if len(paths) > 1 and not folders:
+        split_arguments(paths)
+    lan_address = None
+    if lan:
+        from scoregaze.app.lan import own_address
+
+        lan_address = str(address or own_address())
+    shelf = open_shelf(_identifier(folders[0]) if folders else None)
+    run_server(shelf, shelf.open_files(paths) if paths else None, port, not no_browser, lan_address)
