@@ -40,7 +40,8 @@ def as_the_paper_counts(pairing: Pairing) -> dict[str, Count]:
         if system not in systems:
             continue
         # The truth does not say which staff a head is on: that of the note reported on it, or else the nearest.
-        if (index in pairing.found_notes and pairing.notes[pairing.found_notes[index]][0] in staves) or (index not in pairing.found_notes and _nearest_staff(system, note[:2]) in matched):
+        paired = pairing.found_notes.get(index)
+        if _nearest_staff(system, note[:2]) in matched if paired is None else pairing.notes[paired][0] in staves:
             true_notes.append(index)
     if pairing.true_notes:
         counts |= _notes(pairing, true_notes, sum(staff in staves for staff, _ in pairing.notes))

@@ -62,4 +62,4 @@ def _spellings(pitches: np.ndarray, sharps: int) -> np.ndarray:
     scale = natural_pitch(DEGREES) + key_alteration(DEGREES, sharps)
     raised, lowered = DEGREES[np.searchsorted(scale, pitches, "right") - 1], DEGREES[np.searchsorted(scale, pitches)]
     is_flat = np.isin((pitches - 7 * sharps) % 12, (3, 10))  # the major scale's third and seventh
-    return np.where(is_flat[:, None], np.c_[lowered, raised], np.c_[raised, lowered])
+    return np.c_[np.where(is_flat, lowered, raised), np.where(is_flat, raised, lowered)]

@@ -21,7 +21,7 @@ WINDOW_BLOCKS = 5  # a side, of 2 x 2 cells each: the window is three gaps squar
 MARGIN_CELLS = (WINDOW_BLOCKS + 1) // 2
 FLAT_GRADIENT = 0.5  # keeps the grain of blank paper from being normalised into edges
 CLIPPED_SHARE = 0.3
-PEAK_SHAPE = (3, 2 * COLUMNS_PER_GAP - 1)  # steps and columns that one head covers
+OVERLAP_SHAPE = (3, 2 * COLUMNS_PER_GAP - 1)  # the steps and columns in which another head would overlap one
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def hog_blocks(grey: np.ndarray, staff: Staff) -> np.ndarray:
     places = staff.point(column_x_px(staff, across), up[:, None]).astype(np.float32)
     strip = cv2.remap(grey, places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     light = strip / np.float32(strip.mean() + 1)
-    strength, angle = cv2.cartToPolar(*(cv2.Sobel(light, -1, dx, 1 - dx, ksize=1) for dx in (1, 0)))
+    strength, angle = cv2.cartToPolar(cv2.Sobel(light, -1, 1, 0, ksize=1), cv2.Sobel(light, -1, 0, 1, ksize=1))
     # Each gradient is shared between the two nearest directions.
     share, lower = np.modf(angle * (DIRECTIONS / 2 / np.pi))
     votes = np.zeros((*strip.shape, DIRECTIONS), np.float32)
@@ -93,4 +93,4 @@ def descriptors(blocks: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np
 
 def peaks(margins: np.ndarray) -> np.ndarray:
     """Places that no overlapping place beats."""
-    return margins >= cv2.dilate(margins, np.ones(PEAK_SHAPE, np.uint8))
+    return margins >= cv2.dilate(margins, np.ones(OVERLAP_SHAPE, np.uint8))

@@ -9,8 +9,9 @@ WORKING_GAP_PX = 10.0
 LEAST_GAP_PX = 3.5
 MOST_SIDE_PX = 4000
 PAPER_WINDOW_PX = 15
-LEAST_DARKNESS = 0.035  # as a share of the paper's brightness
-NOISE_MARGIN = 2.0  # times the median darkness, which is the paper's grain
+LEAST_DARKNESS = 0.045  # as a share of the paper's brightness
+DIMMEST_PAPER = 0.55  # against the brightest, or the noise of a dark background would be ink
+NOISE_MARGIN = 3.0  # times the median darkness, which is the paper's grain
 LEAST_COMBS = 50  # columns with five evenly spaced strokes
 
 
@@ -50,7 +51,8 @@ def score_image(grey: np.ndarray, corners: np.ndarray) -> ScoreImage | None:
 
 def _binarise(grey: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), sigmaX=1.5, sigmaY=0.8) + 1
-    darkness = 1 - smooth / cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, np.ones((PAPER_WINDOW_PX,) * 2, np.uint8))
+    paper = cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, np.ones((PAPER_WINDOW_PX,) * 2, np.uint8))
+    darkness = (paper - smooth) / np.maximum(paper, DIMMEST_PAPER * np.percentile(paper[::4, ::4], 90))
     ink = inside & (darkness > max(LEAST_DARKNESS, NOISE_MARGIN * float(np.median(darkness[::4, ::4]))))
     return ink, ink & (smooth < np.roll(smooth, 1, axis=0)) & (smooth <= np.roll(smooth, -1, axis=0))
 

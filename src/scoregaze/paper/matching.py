@@ -9,12 +9,14 @@ from scoregaze.paper.events import Events
 from scoregaze.paper.heads import COLUMNS_PER_GAP, STEPS, peaks
 
 CLEFS = np.array([TREBLE, BASS, ALTO])
-HEAD_BONUS = 0.3  # added to the SVM's margin; white space scores 0
-MISSING_HEAD = -1.0  # the least that a note scores, so that one faint head does not lose a measure
+HEAD_BONUS = 0.5  # added to the SVM's margin; white space scores 0
+GREEDY_HEAD_BONUS = -0.2  # the baseline is tuned by itself
+MISSING_HEAD = -0.9  # the least that a note scores, so that one faint head does not lose a measure
 CLEF_CHANGE_COST = 4.0
 LEAST_GAPS = 1.5  # the paper's C
 QUICK_QUARTERS = 0.13  # the paper's epsilon
 CHORD_QUARTERS = 0.02
+ORDER_COLUMNS = 3  # order alone: the SVM answers to one head over so many columns
 GREEDY_MEASURES = 16
 OUT_OF_REACH = len(STEPS)  # the row of notes that a clef puts too far from the staff
 
@@ -35,9 +37,9 @@ class Match:
         return self.degrees - self.clefs
 
 
-def unary_scores(margins: np.ndarray) -> np.ndarray:
+def unary_scores(margins: np.ndarray, bonus: float) -> np.ndarray:
     """(steps + 1, columns)"""
-    scores = np.maximum(margins + HEAD_BONUS, MISSING_HEAD)
+    scores = np.maximum(margins + bonus, MISSING_HEAD)
     return np.pad(scores, ((0, 1), (0, 0)), constant_values=MISSING_HEAD).astype(np.float32)
 
 
@@ -51,7 +53,7 @@ def crf(unary: np.ndarray, events: Events, pairwise: bool) -> Match:
     width = unary.shape[1]
     rows, starts_measure = _rows(events.degrees[..., None] - CLEFS), events.starts_measure.tolist()
     intervals = np.diff(events.onsets, prepend=-np.inf)
-    least_columns = round(LEAST_GAPS * COLUMNS_PER_GAP) if pairwise else 1
+    least_columns = round(LEAST_GAPS * COLUMNS_PER_GAP) if pairwise else ORDER_COLUMNS
     advances = np.select([intervals > QUICK_QUARTERS, intervals > CHORD_QUARTERS], [least_columns, 1], 0).tolist()
     totals = np.full((len(events), len(CLEFS), width), -np.inf, np.float32)
     for event, (total, advance) in enumerate(zip(totals, advances, strict=True)):
@@ -80,9 +82,9 @@ def crf(unary: np.ndarray, events: Events, pairwise: bool) -> Match:
 
 def greedy(unary: np.ndarray, events: Events) -> Match:
     """Each note takes the best head left at its height, in any order and at any distance, under one clef."""
-    free = np.where(peaks(unary), unary, MISSING_HEAD)
-    ranked_columns = np.argsort(-free, axis=1, kind="stable")
-    gains = np.pad(np.take_along_axis(free, ranked_columns, axis=1).cumsum(axis=1), ((0, 0), (1, 0)))
+    unary = np.where(peaks(unary), unary, MISSING_HEAD)
+    ranked_columns = np.argsort(-unary, axis=1, kind="stable")
+    gains = np.pad(np.take_along_axis(unary, ranked_columns, axis=1).cumsum(axis=1), ((0, 0), (1, 0)))
     rows, bounds = _rows(events.degrees[:, :1] - CLEFS), np.r_[np.flatnonzero(events.starts_measure), len(events)]
     # How many notes each clef puts on each row, before each barline.
     counts = np.zeros((len(bounds), len(CLEFS), len(unary)), int)
@@ -106,7 +108,7 @@ def greedy(unary: np.ndarray, events: Events) -> Match:
 
 def best_match(margins: np.ndarray, sequences: list[Events], method: str) -> Match | None:
     """None if white space explains the staff better than any measure does."""
-    unary = unary_scores(margins)
+    unary = unary_scores(margins, GREEDY_HEAD_BONUS if method == "greedy" else HEAD_BONUS)
     matches = (
         greedy(unary, events) if method == "greedy" else crf(unary, events, pairwise=method == "crf-pairwise")
         for events in sequences
@@ -117,7 +119,7 @@ def best_match(margins: np.ndarray, sequences: list[Events], method: str) -> Mat
 
 def agreement(margins: np.ndarray, match: Match) -> float:
     """The F-score between the match's notes and the heads that the SVM finds by itself."""
-    unary, rows = unary_scores(margins), _rows(match.steps)
+    unary, rows = unary_scores(margins, 0), _rows(match.steps)
     on_heads = np.sum(unary[rows, match.columns] > 0)
     heads = np.sum(peaks(unary) & (unary > 0))
     return float(2 * min(on_heads, heads) / (len(rows) + heads))

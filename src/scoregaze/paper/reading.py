@@ -22,6 +22,9 @@ from scoregaze.result import Alignment, Page
 from scoregaze.vision.networks import quiet_blas
 
 LONG_SIDE_PX = 2600  # the paper's camera; larger pictures are reduced to it
+# The paper always gives an answer. A page on which hardly any staff agrees with its answer is reported as other music.
+LEAST_AGREEMENT = 0.65
+AGREEING_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,8 @@ def _page(
     for staff, margins in zip(sight.staves, sight.margins, strict=True):
         match = best_match(margins, sequences, method)
         read.append(ReadStaff(staff, match, agreement(margins, match) if match else 0))
+    if np.quantile([staff.confidence for staff in read], 1 - AGREEING_SHARE) < LEAST_AGREEMENT:
+        read = [ReadStaff(staff, None, 0) for staff in sight.staves]
     reporter = Reporter(piece, hints.transpose or 0, lambda points_px: image.shares(points_px) * size)
     systems = [reporter.system(members, f"p{index}s{number}") for number, members in enumerate(group(read))]
     problem = None if any(staff.match for staff in read) else "other-music"

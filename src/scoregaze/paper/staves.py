@@ -18,15 +18,18 @@ GAP_SHARES = (0.7, 1.4)  # of the page's commonest gap
 VOTER_COLUMNS = 96
 VOTE_GAPS = 0.17  # a stroke this near a line votes for it
 REFIT_GAPS = 0.3
-REFITTED = 1200  # the best voted models; the others are pruned
+REFITTED = 3000  # the best voted models; the others are pruned
 REFITS = 4
 LEAST_VOTE_SHARE = 0.25  # of the best model's votes
 LEAST_SUPPORT = 0.35  # the share of a staff's own length that votes
 LEAST_LENGTH_GAPS = 12
 LEAST_APART_GAPS = 6  # from middle line to middle line
-MOST_SLOPE_DIFFERENCE = 0.06
+MOST_SLOPE_DIFFERENCE = 0.05
+NEIGHBOUR_GAPS = 12
 STAFF_STROKES = 3.5  # a column of a staff has five strokes, or symbols that hide them
-BLANK_COST = 4.0  # so that a staff ends at a book's spine
+STRAY_COST = 1.0  # for a column that has not
+BREAK_GAPS = 5  # a staff ends, as at a book's spine, where so long a stretch has
+BREAK_SHARE = 0.05  # less than this share of such columns
 
 
 @dataclass(frozen=True)
@@ -138,12 +141,16 @@ def _suppress(models: np.ndarray, voters: _Voters, image: ScoreImage) -> list[St
             own_votes.sum() <= LEAST_SUPPORT * len(LINES) * len(own_votes)
         ):
             continue
-        apart, neighbour = min(
-            ((_apart_gaps(staff, one), one) for one in kept), key=lambda pair: pair[0], default=(np.inf, staff)
-        )
-        if apart == np.inf or (apart >= LEAST_APART_GAPS and abs(neighbour.slope - slope) <= MOST_SLOPE_DIFFERENCE):
+        if all(_may_stand_together(staff, one) for one in kept):
             kept.append(staff)
     return kept
+
+
+def _may_stand_together(staff: Staff, other: Staff) -> bool:
+    apart_gaps = _apart_gaps(staff, other)
+    # Staves fan out down a page, so the farther apart two are, the more their slopes may differ.
+    allowance = MOST_SLOPE_DIFFERENCE * max(apart_gaps / NEIGHBOUR_GAPS, 1)
+    return apart_gaps >= LEAST_APART_GAPS and abs(staff.slope - other.slope) <= allowance
 
 
 def _apart_gaps(staff: Staff, other: Staff) -> float:
@@ -165,6 +172,7 @@ def _ends(model: np.ndarray, image: ScoreImage) -> tuple[float, float]:
         for pixels in (image.ink, image.strokes)
     )
     is_staff = (strokes.sum(axis=0) > STAFF_STROKES) | ((strokes.sum(axis=0) > 1) & (ink.mean(axis=0) > 0.5))
-    sums = np.r_[0, np.cumsum(np.where(is_staff, 1, np.where(ink.mean(axis=0) > 0.15, -0.5, -BLANK_COST)))]
+    nearby = cv2.blur(is_staff.astype(np.float32)[None], (round(BREAK_GAPS * gap_px) + 1, 1))[0]
+    sums = np.r_[0, np.cumsum(np.where(nearby < BREAK_SHARE, -len(nearby), np.where(is_staff, 1, -STRAY_COST)))]
     right = int((sums - np.minimum.accumulate(sums)).argmax())
     return float(sums[: right + 1].argmin()), float(right)
