@@ -57,7 +57,8 @@ def play(clip: Clip, midi: bytes, live: bool = False) -> tuple[Tally, int]:
 def report(name: str, tally: Tally, readings: int) -> None:
     print(
         f"{name:<14} found {tally.recall():6.1%}  right {tally.precision:7.2%}  off by {tally.error_spaces:.3f}"
-        f"  jitter {tally.jitter_spaces:.3f} spaces  relabelled {tally.relabelled}  renamed {tally.renamed}"
+        f"  jitter {tally.jitter_spaces:.3f} spaces  relabelled {tally.relabelled}"
+        f"  flickered {tally.flickered}  renamed {tally.renamed}"
         f"  readings {readings} in {len(tally.seen)} frames  mean {1000 * np.mean(tally.latencies_sec):.1f} ms"
     )
 

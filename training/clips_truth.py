@@ -43,9 +43,10 @@ class Tally:
     errors_spaces: list[dict[int, np.ndarray]] = field(default_factory=list)  # by head
     latencies_sec: list[float] = field(default_factory=list)
     relabelled: int = 0  # times that a note's pitch or onset changed
+    flickered: int = 0  # of those, back to one that it had before
     renamed: int = 0  # times that a head got another id
     _ids: dict[int, set[str]] = field(default_factory=dict)
-    _labels: dict[str, tuple[int, float]] = field(default_factory=dict)
+    _labels: dict[str, list[tuple[int, float]]] = field(default_factory=dict)
 
     def add(self, truth: Truth, page: Page, latency_sec: float = 0) -> None:
         notes = [note for system in page.systems for note in system.notes]
@@ -62,8 +63,10 @@ class Tally:
             self._ids[key] = ids
         for note in notes:
             label = (note.pitch, note.onset)
-            self.relabelled += self._labels.get(note.id, label) != label
-            self._labels[note.id] = label
+            if (labels := self._labels.setdefault(note.id, [label]))[-1] != label:
+                self.relabelled += 1
+                self.flickered += label in labels
+                labels.append(label)
         wrong = int(np.sum(fitting.min(axis=1) > HEAD_SPACES + truth.smear_spaces / 2))
         self.seen.append(int(truth.seen.sum()) * is_sharp)
         self.right.append(len(errors))

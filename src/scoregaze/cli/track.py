@@ -11,7 +11,7 @@ from pathlib import Path
 
 import click
 
-from scoregaze.cli.align import MIDI_ENDINGS
+from scoregaze.inputs import MIDI_ENDINGS
 from scoregaze.cli.terminal import NOTHING_MATCHED, printable
 from scoregaze.result import PROBLEMS, Page
 

@@ -84,10 +84,10 @@ def _settle(rivals: list[KnownLine], system: System, name: str, serials: Iterato
     """What is known of a place after `system` was read where `rivals` are."""
     weight, known = _weight(system), [note for line in rivals for note in line.system.notes]
     if rivals and all(len(line.system.staves) == len(system.staves) and agree(line.system, system) for line in rivals):
-        first, *rest = rivals
-        joined = _joined(first, system, serials)
-        for line in rest:  # parts of one line, which were seen apart
-            joined = _joined(replace(line, name=first.name), joined.system, serials)
+        system = replace(system, notes=[replace(note, id="") for note in system.notes])
+        for line in rivals:  # more than one if parts of the line were seen apart
+            joined = _joined(line, system, serials)
+            system = joined.system
         return [joined]
     if known and len(system.notes) < MUCH_FULLER * len(known):
         if len(system.notes) < FAIR_CONTEST * len(known):
@@ -116,7 +116,7 @@ def _joined(line: KnownLine, read: System, serials: Iterator[int]) -> KnownLine:
     for index, note in enumerate(read.notes):
         old = pairs[index] if index in pairs else elsewhere.pop(_label(note), None)
         if old is None:
-            notes.append(replace(note, id=f"{line.name}n{next(serials)}"))
+            notes.append(replace(note, id=note.id or f"{line.name}n{next(serials)}"))
             credits.append(FIRST_CREDIT * weight)
         elif index in pairs and _label(note) == _label(notes[old]):
             credits[old] = min(credits[old] + weight, MOST_CREDIT)

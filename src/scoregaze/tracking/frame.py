@@ -8,7 +8,7 @@ import numpy as np
 
 FEATURE_PIXELS = 700_000  # half of each side of 1080p
 THUMBNAIL_PIXELS = 40_000
-FRAME_FEATURES = 1500
+FRAME_FEATURES = 1200
 FRAME_FEATURE_LEVELS = 6
 FEATURE_LEVEL_STEP = 1.3
 LEAST_PEAK = 0.15  # of the phase correlation of two frames that show one scene
@@ -59,7 +59,7 @@ class Frame:
         return float(cv2.meanStdDev(cv2.Laplacian(grey, cv2.CV_16S))[1][0, 0] / (cv2.mean(grey)[0] + 1))
 
     def motion_since(self, earlier: "Frame", watched_px: np.ndarray | None) -> tuple[float, float]:
-        """The camera's swing as a share of the frame's side, and the share of an area that has changed besides."""
+        """The camera's swing in pixels, and the share of an area that has changed besides."""
         times = self._halvings_to(THUMBNAIL_PIXELS)
         if earlier.grey.shape != self.grey.shape or min(self.halved(times).shape) < 8:
             return 0, 0
@@ -67,14 +67,14 @@ class Frame:
         size = after.shape[::-1]
         shift, peak = cv2.phaseCorrelate(before.copy(), after.copy(), cv2.createHanningWindow(size, cv2.CV_32F))
         shift = shift if peak > LEAST_PEAK else (0, 0)
-        speed = float(np.hypot(*shift) / max(size))
+        speed_px = float(np.hypot(*shift) * 2**times)
         if watched_px is None:
-            return speed, 0
-        before = cv2.warpAffine(before, np.c_[np.eye(2), shift], size, borderMode=cv2.BORDER_REPLICATE)
+            return speed_px, 0
+        swung = cv2.warpAffine(before, np.c_[np.eye(2), shift], size, borderMode=cv2.BORDER_REPLICATE)
         (left, top), (right, bottom) = (np.clip(watched_px / 2**times, 0, size)).astype(int)
-        before, after = before[top:bottom, left:right], after[top:bottom, left:right]
+        before, after = swung[top:bottom, left:right], after[top:bottom, left:right]
         changed = np.abs(after - before) > CHANGED_LIGHT * np.maximum(after, before)
-        return speed, float(changed.sum() / max(changed.size, 1))
+        return speed_px, float(changed.sum() / max(changed.size, 1))
 
     def _halvings_to(self, pixels: int) -> int:
         return max(int(np.ceil(np.log2(self.grey.size / pixels) / 2)), 0)

@@ -27,7 +27,7 @@ SURE_SHARE = 0.9
 SETTLED_FLOW = 0.7 * SPACE
 SUPPORT_REACH = 4.5 * SPACE
 SHOW_SUPPORT, HIDE_SUPPORT = 0.5, 0.3  # apart, so that notes at the edge of a hand do not blink
-FEATURES = 700
+FEATURES = 500
 FEATURE_LEVELS = 3
 DISTINCT_RATIO = 0.85
 SHARPER = 1.15
@@ -72,7 +72,7 @@ class Area:
     def rectify(self, frame: Frame, warp: Warp, zoom: float) -> np.ndarray:
         times = max(int(np.log2(zoom / FINEST_ZOOM)), 0)
         where = cv2.resize(((self.places_px(warp) - 0.5) / 2**times).astype(np.float32), self.size)
-        return cv2.remap(frame.halved(times), where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        return cv2.remap(frame.halved(times), where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
     def enlarge(self, by_cell: np.ndarray) -> np.ndarray:
         return cv2.resize(by_cell.astype(np.uint8), self.size, interpolation=cv2.INTER_NEAREST)
@@ -88,6 +88,10 @@ class Pose:
     matches: int
     share: float  # of the telling anchors in the frame
     centre: np.ndarray  # of the matches, on the paper
+
+    @property
+    def space_px(self) -> float:
+        return SPACE * self.warp.zoom(self.centre)
 
     def shows(self, points: np.ndarray) -> np.ndarray:
         return self.shown[self.area.cells_at(points)]
@@ -165,14 +169,16 @@ class Imprint:
             self.features.descriptors, frame.features.descriptors, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=2
         )
         distinct = distances[:, 0] < DISTINCT_RATIO * distances[:, 1]
-        points, points_px = self.features.points[distinct], frame.features.points[nearest[distinct, 0]]
+        points, points_px = self.features.points[distinct], frame.features.points[nearest[distinct, 0].astype(int)]
         if len(points) < LEAST_MATCHES:
             return None
         # Two matches fix a similarity, so it is found among many false ones; perspective then comes from those near it.
-        similarity, near = cv2.estimateAffinePartial2D(points_px, points, ransacReprojThreshold=5 * SPACE, maxIters=500)
-        if similarity is None or near.sum() < LEAST_MATCHES or np.hypot(*similarity[0, :2]) < 1e-3:
+        similarity, inliers = cv2.estimateAffinePartial2D(
+            points_px, points, ransacReprojThreshold=5 * SPACE, maxIters=500
+        )
+        if similarity is None or inliers.sum() < LEAST_MATCHES or np.hypot(*similarity[0, :2]) < 1e-3:
             return None
-        rough, near = Warp(np.linalg.inv(np.vstack([similarity, (0, 0, 1)]))), near.ravel() > 0
+        rough, near = Warp(np.linalg.inv(np.vstack([similarity, (0, 0, 1)]))), inliers.ravel() > 0
         fit = rough.refit(points[near], rough.to_paper(points_px[near]))
         return self.follow(frame, Warp(fit[0].homography)) if fit else None
 
@@ -187,7 +193,7 @@ class Imprint:
         if len(anchors) < LEAST_MATCHES:
             return None, 0
         relief = _relief(self.area.rectify(frame, guess, zoom))
-        found, _, _ = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
+        found, _, _ = cv2.calcOpticalFlowPyrLK(
             self.relief,
             relief,
             anchors,
@@ -209,7 +215,7 @@ class Imprint:
         telling = matches[self.telling[tried][alike][agrees]]
         count, patches = cv2.connectedComponents(shown.astype(np.uint8))
         shown &= (np.bincount(patches[self.area.cells_at(telling)], minlength=count) >= LEAST_TELLING)[patches]
-        share = len(telling) / max(np.sum(self.telling[tried]), 1) if shown.any() else 0
+        share = len(telling) / max(int(self.telling[tried].sum()), 1) if shown.any() else 0
         pose = Pose(warp, self.area, shown, len(matches), share, matches.mean(axis=0))
         return pose, float(np.hypot(*(found - anchors)[alike][agrees].T).max())
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,17 +27,15 @@ def note_places(systems: Iterable[System]) -> np.ndarray:
 class Layout:
     def __init__(self, outline: list[Point], systems: Sequence[System]) -> None:
         self._outline_length, self._systems = len(outline), systems
-        notes = [note for system in systems for note in system.notes]
-        heads = [[head.x, head.y] for system in systems for head in (*system.notes, *system.unmatched)]
+        heads: list[Note | UnmatchedHead] = []
+        for system in systems:
+            heads += [*system.notes, *system.unmatched]
         middles = [point for system in systems for staff in system.staves for point in staff.lines[2]]
         curves = [point for system in systems for curve in _curves(system) for point in curve]
+        feet = [[head.x, head.y + head.size] for head in heads if isinstance(head, Note)]
         self._tested = len(heads) + len(middles)
-        self._is_note = np.array(
-            [isinstance(head, Note) for system in systems for head in (*system.notes, *system.unmatched)], bool
-        )
-        self._points = np.array(
-            [*heads, *middles, *outline, *curves, *([note.x, note.y + note.size] for note in notes)], float
-        )
+        self._is_note = np.array([isinstance(head, Note) for head in heads], bool)
+        self._points = np.concatenate([places(heads), np.array([*middles, *outline, *curves, *feet])])
 
     def moved(
         self, move: PointMap, shows: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
@@ -48,19 +47,19 @@ class Layout:
         kept = shows(self._points[tested], points[tested]).tolist() if shows else [True] * self._tested
         sizes = iter(np.hypot(*(points[feet:] - points[:heads][self._is_note]).T).round(1).tolist())
         points = points.round(2)
-        places = zip(*points[:heads].T.tolist(), kept, strict=False)
+        spots = zip(*points[:heads].T.tolist(), kept, strict=False)
         middles, curves = iter(kept[heads:]), iter(points[self._tested : feet].tolist())
         outline = _take(curves, self._outline_length)
         systems = []
         for system in self._systems:
             notes = [
                 _note_at(note, x, y, size)
-                for note, (x, y, is_kept), size in zip(system.notes, places, sizes, strict=False)
+                for note, (x, y, is_kept), size in zip(system.notes, spots, sizes, strict=False)
                 if is_kept
             ]
             unmatched = [
                 UnmatchedHead(x, y, head.staff, head.name)
-                for head, (x, y, is_kept) in zip(system.unmatched, places, strict=False)
+                for head, (x, y, is_kept) in zip(system.unmatched, spots, strict=False)
                 if is_kept
             ]
             staves = [Staff([_take(curves, len(line)) for line in staff.lines]) for staff in system.staves]
@@ -69,8 +68,7 @@ class Layout:
                 for bar in system.measures
             ]
             if any(list(itertools.islice(middles, sum(len(staff.lines[2]) for staff in staves)))) or notes:
-                moved = {"staves": staves, "measures": measures, "notes": notes, "unmatched": unmatched}
-                systems.append(System(**vars(system) | moved))
+                systems.append(replace(system, staves=staves, measures=measures, notes=notes, unmatched=unmatched))
         return outline, systems
 
 

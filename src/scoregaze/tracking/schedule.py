@@ -17,6 +17,7 @@ RETRY_FRAMES = 60  # at most, while there is staff in view that could not be rea
 SEARCH_FRAMES = 150  # at most, while no staff is seen: a glance misses very small, very large and white print
 TELLING_NOTES = 3
 SWINGING = 0.012  # of the frame's side, from one frame to the next
+PANNING_SPACES = 1.5  # large print may move this far, which is more
 STIRRING = 0.02  # of the music's area: a page is being turned, or a hand moves over it
 BLURRED = 0.85  # of the sharpness of the frame before
 SHARPER = 1.15
@@ -29,7 +30,7 @@ class Schedule:
         self._in_view: list[Sighting] = []
         self._last_seen: list[Sighting] = []  # as they were before the view began to change
         self._since_key = self._since_change = CALM_FRAMES
-        self._since_reading, self._check_frames = SEARCH_FRAMES, CHECK_FRAMES[0]
+        self._since_reading, self._check_frames = SEARCH_FRAMES - RETRY_FRAMES, CHECK_FRAMES[0]
         self._matches = self._passed_over = 0
         self._unread_spaces = self._unread_sharpness = 0.0
 
@@ -88,5 +89,6 @@ class Schedule:
         if sum(sighting.pose.share > SURE_SHARE for sighting in self._in_view) < len(self._last_seen):
             points = np.concatenate([sighting.print_px for sighting in self._last_seen])
             watched_px = np.array([points.min(axis=0), points.max(axis=0)])
-        speed, stir = frame.motion_since(previous, watched_px)
-        return speed < SWINGING and stir < STIRRING
+        speed_px, stir = frame.motion_since(previous, watched_px)
+        space_px = max((sighting.pose.space_px for sighting in self._in_view), default=0)
+        return speed_px < max(SWINGING * frame.size.max(), PANNING_SPACES * space_px) and stir < STIRRING

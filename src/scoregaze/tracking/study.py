@@ -18,6 +18,8 @@ from scoregaze.vision.sight import see
 from scoregaze.vision.vocabulary import STRIP_HEIGHT_PX, Field
 
 NEW_STAFF_SPACES = 40  # less unknown staff than this is not worth a reading
+GLANCE_SPACE_PX = 2.8  # about the least at which the staff network sees well
+CLOSE_ZOOM = 0.3  # for print that is too large for the usual glance
 OTHER_VIEW = 1.3  # with this much more unknown staff than was read in vain, a reading is worth another try
 
 
@@ -50,8 +52,8 @@ class Student:
     @networks.quiet_blas()
     def study(self, task: Task) -> Findings:
         picture, in_view = open_documents(task.frame.grey)[0][0], task.in_view
-        staff_px, lengths_spaces = _staff_cells(picture)
-        unknown = _unknown_spaces(staff_px, lengths_spaces, in_view)
+        staff_px, cell_spaces = _staff_cells(picture, in_view)
+        unknown = _unknown_spaces(staff_px, cell_spaces, in_view)
         is_new = unknown > max(NEW_STAFF_SPACES, OTHER_VIEW * task.read_in_vain_spaces)
         if not is_new and not task.must_read:
             return Findings(in_view, unknown, problem="no-staves" if unknown < NEW_STAFF_SPACES else None)
@@ -59,7 +61,7 @@ class Student:
         for leaf in task.remembered if unknown > NEW_STAFF_SPACES else []:
             if leaf.number not in seen and (sighting := Sighting.recognised(leaf, task.frame)):
                 in_view = without_doubles([*in_view, sighting])
-                before, unknown = unknown, _unknown_spaces(staff_px, lengths_spaces, in_view)
+                before, unknown = unknown, _unknown_spaces(staff_px, cell_spaces, in_view)
                 if unknown < max(NEW_STAFF_SPACES, before / 4):
                     return Findings(in_view, unknown)
         read_leaves, problem = self._read(picture)
@@ -67,7 +69,7 @@ class Student:
         for read in read_leaves:
             in_view = self._take_in(read, in_view, task.frame)
         new_notes = sum(max(one.leaf.note_count - known.get(one.leaf.number, 0), 0) for one in in_view)
-        unknown = _unknown_spaces(staff_px, lengths_spaces, in_view)
+        unknown = _unknown_spaces(staff_px, cell_spaces, in_view)
         return Findings(without_doubles(in_view), unknown, True, new_notes, problem or "unreadable")
 
     def _read(self, picture: Picture) -> tuple[list[ReadLeaf], str | None]:
@@ -88,16 +90,20 @@ class Student:
         return [other for other in in_view if other is not known] + ([sighting] if sighting else [])
 
 
-def _staff_cells(picture: Picture) -> tuple[np.ndarray, np.ndarray]:
-    """Points on staves, by one glance at a fifth of the cost of a reading, and how much staff each stands for."""
-    glance = survey.survey_pixels(*survey.open_pyramid(picture).at(survey.glance_scale(picture), leeway=1.12))
-    on_staff = glance.fields[Field.STAFF] > 0.5
-    lengths_spaces = np.exp(-2 * glance.fields[Field.LOG_SPACE][on_staff]) / 2.4
-    return survey.transform(glance.cells_to_picture, np.argwhere(on_staff)[:, ::-1]), lengths_spaces
+def _staff_cells(picture: Picture, in_view: list[Sighting]) -> tuple[np.ndarray, float]:
+    """Points on staves, by a glance that costs a fifth of a reading, and the staff spaces that each stands for."""
+    pyramid, usual = survey.open_pyramid(picture), survey.glance_scale(picture)
+    scales = [usual, CLOSE_ZOOM * usual]
+    if in_view:
+        scales = [GLANCE_SPACE_PX / max(in_view[0].pose.space_px, GLANCE_SPACE_PX / (2 * usual))]
+    glances = (survey.survey_pixels(*pyramid.at(scale, leeway=1.12)) for scale in scales)
+    glance = max(glances, key=lambda glance: glance.staff_spaces)
+    cells = np.argwhere(glance.fields[Field.STAFF] > 0.5)[:, ::-1]
+    return survey.transform(glance.cells_to_picture, cells), glance.staff_spaces / max(len(cells), 1)
 
 
-def _unknown_spaces(staff_px: np.ndarray, lengths_spaces: np.ndarray, in_view: list[Sighting]) -> float:
+def _unknown_spaces(staff_px: np.ndarray, cell_spaces: float, in_view: list[Sighting]) -> float:
     unknown = np.ones(len(staff_px), bool)
     for sighting in in_view if len(staff_px) else []:
         unknown &= ~sighting.accounts_for(staff_px)
-    return float(lengths_spaces[unknown].sum())
+    return cell_spaces * int(unknown.sum())

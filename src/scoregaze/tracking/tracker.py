@@ -1,5 +1,6 @@
 """The tracker: follows the leaves in view, and hands key frames over to be studied."""
 
+import weakref
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -7,12 +8,14 @@ from typing import Self
 
 import numpy as np
 
+from scoregaze.errors import ScoregazeError
 from scoregaze.hints import Hints
 from scoregaze.inputs import FileLike
 from scoregaze.pictures import open_documents
 from scoregaze.result import Alignment, Page
 from scoregaze.tracking.frame import Frame
 from scoregaze.tracking.leaf import Leaf, Sighting, without_doubles
+from scoregaze.tracking.realtime import interpreter
 from scoregaze.tracking.schedule import Schedule
 from scoregaze.tracking.study import Findings, Student, Task
 from scoregaze.vision import networks
@@ -52,6 +55,9 @@ class Tracker:
         self._remembered: list[Leaf] = []  # the last seen first
         self._in_view: list[Sighting] = []
         self._problem = "no-staves"
+        if live:
+            interpreter.hurry()
+            self._relax = weakref.finalize(self, interpreter.relax)
 
     @networks.quiet_blas()
     def update(self, rgb: np.ndarray) -> Alignment:
@@ -63,6 +69,8 @@ class Tracker:
         Raises:
             ScoregazeError: The array is not a picture.
         """
+        if not isinstance(rgb, np.ndarray):
+            raise ScoregazeError(f"frame: expected a uint8 array of shape (height, width, 3), not {type(rgb).__name__}")
         frame = Frame(open_documents(rgb)[0][0].pixels(1))
         if self._pending and self._pending[1].done():
             (task, future), self._pending = self._pending, None
@@ -82,6 +90,7 @@ class Tracker:
         if self._worker:
             self._worker.shutdown()
             self._worker = None
+            self._relax()
 
     def __enter__(self) -> Self:
         return self
