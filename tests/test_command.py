@@ -7,7 +7,6 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
-from scoregaze import export
 from scoregaze.cli import main
 from scoregaze.example import MIDI, PHOTO
 from training.compose import random_score
@@ -109,6 +108,6 @@ def test_a_failed_write_leaves_the_old_output_whole(tmp_path, monkeypatch):
 
     output = tmp_path / "out.json"
     output.write_text("earlier")
-    monkeypatch.setattr(export.files.os, "fsync", disk_full)
+    monkeypatch.setattr("os.fsync", disk_full)
     assert "No space left" in run("align", PHOTO, MIDI, "-o", output).stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

@@ -7,13 +7,14 @@ from scoregaze.errors import ScoregazeError
 from scoregaze.result import Alignment
 
 if TYPE_CHECKING:
+    from scoregaze.library import Library
     from scoregaze.pipeline import align
     from scoregaze.tracking import Tracker
 
-__all__ = ["Alignment", "ScoregazeError", "Tracker", "align"]
+__all__ = ["Alignment", "Library", "ScoregazeError", "Tracker", "align"]
 
 # These load on first use, with NumPy and OpenCV, so that `scoregaze --help` is quick.
-_HOMES = {"align": "pipeline", "Tracker": "tracking"}
+_HOMES = {"align": "pipeline", "Library": "library", "Tracker": "tracking"}
 
 
 def __getattr__(name: str) -> Any:

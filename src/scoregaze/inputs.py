@@ -1,15 +1,18 @@
 """A file given as a path or as bytes: its name, what kind it is, and a way to read it."""
 
+import contextlib
 import io
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
 from scoregaze.errors import ScoregazeError
 
-FileLike = str | os.PathLike[str] | bytes
 HEAD_BYTES = 1024
+# Endings matter only in picking files from a folder or a list.
+MIDI_ENDINGS = (".mid", ".midi", ".rmi", ".kar", ".smf")
+PICTURE_ENDINGS = (".jpg", ".jpeg", ".png", ".pdf", ".tif", ".tiff", ".heic", ".heif", ".webp", ".avif", ".bmp")
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,9 @@ class InputFile:
     head: bytes  # a file's kind is told by its content, since endings lie
 
     @classmethod
-    def of(cls, given: FileLike, name_of_bytes: str) -> "InputFile":
+    def of(cls, given: "FileLike", name_of_bytes: str) -> "InputFile":
+        if isinstance(given, InputFile):
+            return given
         if isinstance(given, bytes):
             file = cls(name_of_bytes, name_of_bytes, given, given[:HEAD_BYTES])
         else:
@@ -37,6 +42,11 @@ class InputFile:
     def open(self) -> BinaryIO:
         return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
 
+    def loaded(self) -> "InputFile":
+        """The same file, held in memory."""
+        with self.open() as stream:
+            return replace(self, content=stream.read())
+
     def error(self, cause: str) -> ScoregazeError:
         return ScoregazeError(f"{self.label}: {cause}")
 
@@ -47,3 +57,24 @@ class InputFile:
     @property
     def is_midi(self) -> bool:
         return b"MThd\0\0\0" in self.head  # RIFF and MacBinary wrappers come before it
+
+
+FileLike = str | os.PathLike[str] | bytes | InputFile
+
+
+def files_under(folder: Path, endings: tuple[str, ...], limit: int) -> dict[str, tuple[int, int]]:
+    """Size and time of change, by path within the folder, in order. Hidden files and folders are left out."""
+    if not folder.is_dir():
+        raise ScoregazeError(f"{folder}: not a folder")
+    found, waiting = {}, [""]
+    while waiting:
+        within = waiting.pop()
+        with contextlib.suppress(PermissionError), os.scandir(folder / within) as entries:
+            for entry in (entry for entry in entries if not entry.name.startswith(".")):
+                if entry.is_dir(follow_symlinks=False):
+                    waiting.append(f"{within}{entry.name}/")
+                elif entry.name.lower().endswith(endings) and entry.is_file():
+                    found[within + entry.name] = ((stat := entry.stat()).st_size, stat.st_mtime_ns)
+        if len(found) > limit:
+            raise ScoregazeError(f"{folder}: has over {limit:,} files, which is the limit")
+    return dict(sorted(found.items()))

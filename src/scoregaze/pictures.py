@@ -27,7 +27,7 @@ EXIF_ORIENTATION = 0x0112
 Source = FileLike | np.ndarray
 Mode = Literal["L", "RGB"]
 
-_pdfium_lock = threading.RLock()  # PDFium is not thread-safe
+pdfium_lock = threading.RLock()  # PDFium is not thread-safe
 _pillow_limit_lock = threading.RLock()
 
 
@@ -101,7 +101,9 @@ class _PdfPage(Picture):
 
 def open_documents(source: Source | Sequence[Source]) -> list[list[Picture]]:
     """The pages of each source, with their headers checked and nothing decoded."""
-    sources: Sequence[Source] = [source] if isinstance(source, str | bytes | os.PathLike | np.ndarray) else source
+    sources: Sequence[Source] = (
+        [source] if isinstance(source, str | bytes | os.PathLike | InputFile | np.ndarray) else source
+    )
     if not sources:
         raise ScoregazeError("no picture was given")
     documents = [_open_document(one, f"picture {number}") for number, one in enumerate(sources, 1)]
@@ -169,7 +171,7 @@ def _opened_raster(file: InputFile) -> Iterator[Image.Image]:
 def _opened_pdf(file: InputFile) -> Iterator["pypdfium2.PdfDocument"]:
     import pypdfium2
 
-    with _pdfium_lock:
+    with pdfium_lock:
         try:
             with contextlib.closing(pypdfium2.PdfDocument(file.content)) as document:
                 yield document

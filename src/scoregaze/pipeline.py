@@ -1,8 +1,9 @@
 """The way the data flows: pictures are seen, the piece is read, and the two meet in the decoder."""
 
+import functools
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from scoregaze.decode.decoder import decode
 from scoregaze.decode.lines import Line, read_lines
 from scoregaze.decode.search import Search
 from scoregaze.errors import ScoregazeError
+from scoregaze.export.overlay import notebook_picture
 from scoregaze.hints import Hints
 from scoregaze.inputs import FileLike, InputFile
 from scoregaze.pictures import Picture, Source, open_documents
@@ -54,11 +56,17 @@ def align(
         raise ScoregazeError(f"method {method!r}: not one of {', '.join(METHODS)}")
     hints = Hints(bars, tracks, transpose, pins or {})
     source, midi = in_order(source, midi)
-    if method != "default":
-        from scoregaze import paper
+    documents = open_documents(source)
+    if method == "default":
+        return align_pictures(documents, midi, hints, progress)
+    from scoregaze import paper
 
-        return paper.align_pictures(open_documents(source), midi, method, hints, progress)
-    return align_pictures(open_documents(source), midi, hints, progress)
+    return _showable(paper.align_pictures(documents, midi, method, hints, progress), documents)
+
+
+def _showable(alignment: Alignment, documents: list[list[Picture]]) -> Alignment:
+    pictures = [picture for document in documents for picture in document]
+    return replace(alignment, _draw=functools.partial(notebook_picture, alignment.pages, pictures))
 
 
 def in_order(source: Source | Sequence[Source], midi: FileLike) -> tuple[Source | Sequence[Source], FileLike]:
@@ -104,7 +112,10 @@ def align_pictures(
         if not (0 <= page < total and 0 <= system < len(pages[page].lines)):
             raise ScoregazeError("a pin names a page or system that the pictures do not have")
     systems = decode([lines for lines in lines_by_document if lines], search)
-    return Alignment(search.piece.name, [page_of(page, [systems[line] for line in page.lines]) for page in pages])
+    return _showable(
+        Alignment(search.piece.name, [page_of(page, [systems[line] for line in page.lines]) for page in pages]),
+        documents,
+    )
 
 
 def prepare(midi: FileLike, hints: Hints) -> tuple[Search, int]:
@@ -118,7 +129,7 @@ def prepare(midi: FileLike, hints: Hints) -> tuple[Search, int]:
 
 def page_of(page: SeenPage, systems: list[System]) -> Page:
     picture = page.picture
-    problem = None if any(system.start is not None for system in systems) else _why_unmatched(page)
+    problem = None if any(system.start is not None for system in systems) else why_unmatched(page.sight, page.lines)
     return Page(
         picture.name,
         picture.unit,
@@ -130,11 +141,12 @@ def page_of(page: SeenPage, systems: list[System]) -> Page:
     )
 
 
-def _why_unmatched(page: SeenPage) -> str:
-    if page.sight.space_px is None:
+def why_unmatched(sight: Sight, lines: list[Line]) -> str:
+    """A key of `result.PROBLEMS`."""
+    if sight.space_px is None:
         return "no-staves"
-    beliefs = np.concatenate([[], *(line.heads["belief"] for line in page.lines)])
-    is_legible = np.sum(beliefs > 0.8) > LEGIBLE_SHARE * np.sum(beliefs > 0.2)
-    staves = [staff for line in page.lines for staff in line.system.staves]
-    is_legible &= np.sum([staff.cut_left or staff.opening_clef() is not None for staff in staves]) > len(staves) / 3
-    return "other-music" if is_legible and page.sight.space_px >= LEAST_SPACE_PX else "unreadable"
+    beliefs = np.concatenate([[], *(line.heads["belief"] for line in lines)])
+    has_heads = np.sum(beliefs > 0.8) > LEGIBLE_SHARE * np.sum(beliefs > 0.2)
+    staves = [staff for line in lines for staff in line.system.staves]
+    has_clefs = sum(staff.cut_left or staff.opening_clef() is not None for staff in staves) > len(staves) / 3
+    return "other-music" if has_heads and has_clefs and sight.space_px >= LEAST_SPACE_PX else "unreadable"

@@ -1,7 +1,14 @@
 """The alignment. Coordinates are in the page's unit, as a viewer shows it; times are seconds in the MIDI file."""
 
-from dataclasses import dataclass, field
+import json
+import os
+import typing
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, is_dataclass
+from pathlib import Path
 from typing import Any
+
+from scoregaze.errors import ScoregazeError
 
 FORMAT = 1
 
@@ -111,6 +118,7 @@ class Pass:
 class Alignment:
     midi: str
     pages: list[Page]
+    _draw: Callable[[], bytes] | None = field(default=None, repr=False, compare=False)
 
     @property
     def matched(self) -> bool:
@@ -130,6 +138,38 @@ class Alignment:
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT, "midi": self.midi, "pages": _plain(self.pages), "order": _plain(self.order)}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), separators=(",", ":"))
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "Alignment":
+        """The reverse of `to_dict`."""
+        if data["format"] != FORMAT:
+            raise ValueError(f"format {data['format']} is newer than this version of scoregaze")
+        return cls(data["midi"], [_built(Page, page) for page in data["pages"]])
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Alignment":
+        """Reads what `scoregaze align -o FILE.json` wrote."""
+        try:
+            return cls.from_dict(json.loads(Path(path).read_bytes()))
+        except OSError as error:
+            raise ScoregazeError(f"{path}: cannot be opened ({error.strerror})") from error
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            raise ScoregazeError(f"{path}: not an alignment that can be read ({error!r})") from error
+
+    def _repr_jpeg_(self) -> bytes | None:
+        """What a notebook shows."""
+        return self._draw() if self._draw else None
+
+
+def _built(kind: Any, data: dict[str, Any]) -> Any:
+    values = {}
+    for member in fields(kind):
+        (item_kind, *_), value = typing.get_args(member.type) or (None,), data[member.name]
+        values[member.name] = [_built(item_kind, item) for item in value] if is_dataclass(item_kind) else value
+    return kind(**values)
 
 
 def _plain(values: list[Any]) -> list[Any]:

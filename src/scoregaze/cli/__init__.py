@@ -9,7 +9,7 @@ from scoregaze.cli.terminal import printable
 from scoregaze.errors import ScoregazeError
 
 UNUSABLE_INPUT = 2
-COMMANDS = ["demo", "align", "serve", "track", "evaluate"]
+COMMANDS = ["demo", "align", "serve", "track", "identify", "batch", "evaluate"]
 
 
 class _Commands(click.Group):

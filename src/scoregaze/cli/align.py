@@ -6,16 +6,16 @@ from pathlib import Path
 
 import click
 
-from scoregaze.cli.terminal import print_alignment, progress_bar
+from scoregaze.cli.formats import JSON_FORMATS, writer_for
+from scoregaze.cli.identify import find_in_folder
+from scoregaze.cli.terminal import print_alignment, printable, progress_bar
 from scoregaze.errors import ScoregazeError
-from scoregaze.inputs import InputFile
-
-MIDI_ENDINGS = (".mid", ".midi", ".rmi", ".kar", ".smf")
+from scoregaze.inputs import MIDI_ENDINGS, InputFile
 
 
 def split_arguments(files: Sequence[Path]) -> tuple[list[Path], Path]:
-    """The pictures, and the one MIDI file, wherever it stands among them."""
-    midis = [path for path in files if InputFile.of(path, "").is_midi]
+    """The pictures, and the one MIDI file or folder of them, wherever it stands."""
+    midis = [path for path in files if path.is_dir() or InputFile.of(path, "").is_midi]
     midis = midis or [path for path in files if path.suffix.lower() in MIDI_ENDINGS]
     if len(midis) != 1 or len(files) < 2:
         cause = (
@@ -50,8 +50,13 @@ def _parse_pins(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=Path, metavar="PICTURE... MIDI")
-@click.option("-o", "--output", type=Path, metavar="FILE", help="Write .json, or an overlay as .png or .jpg.")
+@click.argument("files", nargs=-1, required=True, type=Path, metavar="PICTURE... MIDI|FOLDER")
+@click.option(
+    "-o", "--output", type=Path, metavar="FILE", help="Write .json, .png, .jpg, .pdf, .html, .mid, .mei or .csv."
+)
+@click.option(
+    "--format", "json_format", type=click.Choice(JSON_FORMATS), help="Write the .json file as labels of this kind."
+)
 @click.option("--bars", callback=_parse_bars, metavar="FIRST-LAST", help="Consider only these bars.")
 @click.option("--tracks", callback=_parse_tracks, metavar="N,N", help="Consider only these MIDI tracks, from 0.")
 @click.option("--transpose", type=int, metavar="SEMITONES", help="How far the file sounds above the print.")
@@ -69,24 +74,35 @@ def align(
     pins: dict[tuple[int, int], int],
     method: str,
     debug: Path | None,
+    json_format: str | None,
 ) -> None:
-    """Align photos, scans or a PDF with the piece's MIDI file."""
+    """Align photos, scans or a PDF with the piece's MIDI file, or with whichever of a folder's fits."""
     pictures, midi = split_arguments(files)
+    if json_format and not output:
+        raise click.UsageError("--format needs -o FILE.json")
+    write = writer_for(output, json_format) if output else None
 
-    from scoregaze import export, pipeline
+    from scoregaze import pipeline
+    from scoregaze.export.debug import write_stages
     from scoregaze.export.files import Outputs
+    from scoregaze.export.job import Job
 
-    outputs = Outputs(files)
-    write = export.writer_for(output, outputs) if output else None
+    if output:
+        Outputs(files).check(output)
+    alignment = None
+    if midi.is_dir():
+        best = find_in_folder(pictures, midi)[0]
+        click.echo(f"Found {printable(str(best.midi))}", err=True)
+        is_plain = method == "default" and not (bars or tracks or pins) and transpose is None
+        midi, alignment = best.midi, best.alignment if is_plain else None
     with progress_bar("Reading pages") as progress:
-        alignment = pipeline.align(
+        alignment = alignment or pipeline.align(
             pictures, midi, method, bars=bars, tracks=tracks, transpose=transpose, pins=pins, progress=progress
         )
+    job = Job(alignment, pictures, midi, Outputs([*pictures, midi]))
     if debug:
-        from scoregaze.export.debug import write_stages
-
-        write_stages(export.Job(alignment, pictures, midi, outputs), debug, method)
-    if write and alignment.matched:
-        for path in write(export.Job(alignment, pictures, midi, outputs)):
+        write_stages(job, debug, method)
+    if write and output and alignment.matched:
+        for path in write(job, output):
             click.echo(f"Wrote {click.format_filename(path)}", err=True)
     print_alignment(alignment)

@@ -41,11 +41,14 @@ def clock(seconds: float) -> str:
     return f"{minutes}:{tenths / 10:04.1f}"
 
 
+def bar_range(first: int | None, last: int | None) -> str:
+    return "-".join(dict.fromkeys("?" if bar is None else str(bar) for bar in (first, last)))
+
+
 def _row(system: System) -> str:
     if system.start is None or system.end is None:
         return "not in the file"
-    first, last = ("?" if bar is None else str(bar) for bar in (system.first_measure, system.last_measure))
-    bars = first if first == last else f"{first}-{last}"
+    bars = bar_range(system.first_measure, system.last_measure)
     others = ", ".join(clock(other.start) for other in system.other_readings)
     row = f"{bars:<9} {clock(system.start):>7} {clock(system.end):>7} {len(system.notes):>6} {system.confidence:>11.0%}"
     return row + (f"  or from {others}" if others else "")

@@ -81,7 +81,7 @@ def grid_agreement(stretches: list[Stretch]) -> float:
             printed + print_steps.sum(),
             in_file + grid_steps.sum(),
         )
-    return float(shared / max(printed, in_file, 1))
+    return int(shared) / max(int(printed), int(in_file), 1)
 
 
 def _mend_barlines(stretch: Stretch) -> None:

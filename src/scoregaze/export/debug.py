@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from scoregaze.errors import ScoregazeError
+from scoregaze.export.files import make_folder
 from scoregaze.export.job import Job
 from scoregaze.export.overlay import STAFF_COLOURS, overlay
 from scoregaze.pictures import Picture
@@ -55,10 +55,7 @@ def _stages(picture: Picture, method: str) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def write_stages(job: Job, folder: Path, method: str) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ScoregazeError(f"{folder}: cannot be made ({error.strerror})") from error
+    make_folder(folder)
     for number, (page, picture) in enumerate(zip(job.alignment.pages, job.pictures(), strict=True), 1):
         for order, (name, pixels) in enumerate([*_stages(picture, method), ("notes", overlay(page, picture))], 1):
             with job.outputs.writing(folder / f"page{number}-{order}-{name}.png") as (scratch,):

@@ -28,6 +28,13 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.unlink()
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ScoregazeError(f"{folder}: cannot be made a folder ({error.strerror})") from error
+
+
 class Outputs:
     """The files of one run."""
 

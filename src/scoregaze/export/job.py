@@ -1,5 +1,6 @@
 """What an export works from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,3 +19,14 @@ class Job:
     def pictures(self) -> list[Picture]:
         """One for each page of the alignment."""
         return [picture for document in open_documents(self.sources) for picture in document]
+
+
+def one_file(write: Callable[[Job, Path], None]) -> Callable[[Job, Path], list[Path]]:
+    """Gives a writer a scratch path beside the real one, which is replaced only if all goes well."""
+
+    def write_safely(job: Job, path: Path) -> list[Path]:
+        with job.outputs.writing(path) as (scratch,):
+            write(job, scratch)
+        return [path]
+
+    return write_safely

@@ -1,6 +1,7 @@
 """Draws a page of an alignment over its picture."""
 
 import functools
+import io
 import itertools
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from scoregaze.pictures import Picture
 from scoregaze.result import Note, Page, Point, System
 
 SPACE_PX = 17  # at which note names can be read
+HEAD_ASPECT, WHOLE_HEAD_ASPECT = 1.25, 1.7
 LONG_SIDE_PX = (1200, 4500)
 
 Colour = tuple[int, int, int]
@@ -39,6 +41,19 @@ def write_overlays(job: Job, path: Path) -> list[Path]:
 def staff_space(system: System) -> float:
     lines = np.array(system.staves[-1].lines)
     return float(np.linalg.norm(lines[4] - lines[0], axis=1).mean() / 4)
+
+
+def head_box(note: Note) -> tuple[float, float, float, float]:
+    """Left, top, right, bottom."""
+    half_width = note.size * (WHOLE_HEAD_ASPECT if note.value == "whole" else HEAD_ASPECT) / 2
+    return note.x - half_width, note.y - note.size / 2, note.x + half_width, note.y + note.size / 2
+
+
+def notebook_picture(pages: list[Page], pictures: list[Picture]) -> bytes:
+    """The overlay of the first page that matched, as a JPEG."""
+    page, picture = min(zip(pages, pictures, strict=True), key=lambda pair: bool(pair[0].problem))
+    Image.fromarray(overlay(page, picture)).save(jpeg := io.BytesIO(), "JPEG", quality=80)
+    return jpeg.getvalue()
 
 
 def overlay(page: Page, picture: Picture) -> np.ndarray:
@@ -74,6 +89,13 @@ def draw_page(canvas: np.ndarray, page: Page, scale: float = 1) -> None:
                 STAFF_COLOURS[note.staff % 2],
                 filled=not note.tied,
             )
+    draw_labels(canvas, page, scale)
+
+
+def draw_labels(canvas: np.ndarray, page: Page, scale: float = 1) -> None:
+    """Bar numbers, note names and clefs."""
+    for system in page.systems:
+        space_px = staff_space(system) * scale
         for measure in system.measures:
             x, y = np.array(measure.outline[0]) * scale
             _label(

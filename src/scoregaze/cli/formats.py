@@ -1,0 +1,39 @@
+"""Which export a file's ending or `--format` asks for."""
+
+import importlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scoregaze.errors import ScoregazeError
+
+if TYPE_CHECKING:
+    from scoregaze.export.job import Job
+
+# Each writer loads only when it is used.
+WRITERS = {
+    "json": "export.document:write_json",
+    "overlay": "export.overlay:write_overlays",
+    "pdf": "export.printout:write_printout",
+    "html": "app.standalone:write_html",
+    "mid": "export.excerpt:write_excerpt",
+    "mei": "export.mei:write_mei",
+    "csv": "export.table:write_csv",
+    "coco": "export.datasets:write_coco",
+    "truth": "export.datasets:write_truth",
+}
+ENDINGS = (
+    {f".{name}": name for name in ("json", "pdf", "html", "mid", "mei", "csv")}
+    | dict.fromkeys((".png", ".jpg", ".jpeg"), "overlay")
+    | {".midi": "mid"}
+)
+JSON_FORMATS = ("coco", "truth")
+
+
+def writer_for(path: Path, json_format: str | None) -> "Callable[[Job, Path], list[Path]]":
+    """The writer returns the files that it wrote."""
+    name = ENDINGS.get(path.suffix.lower())
+    if name is None or (json_format and name != "json"):
+        raise ScoregazeError(f"{path}: the ending must be {'.json' if json_format else 'one of ' + ', '.join(ENDINGS)}")
+    module, function = WRITERS[json_format or name].split(":")
+    return getattr(importlib.import_module(f"scoregaze.{module}"), function)

@@ -1,0 +1,55 @@
+"""CSV: a row for each notehead."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from scoregaze.export.job import Job, one_file
+
+NOTE_FIELDS = (
+    "id",
+    "staff",
+    "measure",
+    "x",
+    "y",
+    "size",
+    "clef",
+    "pitch",
+    "name",
+    "value",
+    "dotted",
+    "grace",
+    "tied",
+    "onset",
+)
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_rows(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe."""
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as stream:
+        writer = csv.writer(stream)
+        writer.writerow(header)
+        writer.writerows(
+            [f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell for cell in row]
+            for row in rows
+        )
+
+
+@one_file
+def write_csv(job: Job, path: Path) -> None:
+    rows = (
+        (
+            page.source,
+            page_index,
+            system_index,
+            *(getattr(note, name) for name in NOTE_FIELDS),
+            note.plays[0][1],
+            " ".join(str(start) for start, _ in note.plays),
+            system.confidence,
+        )
+        for page_index, page in enumerate(job.alignment.pages)
+        for system_index, system in enumerate(page.systems)
+        for note in system.notes
+    )
+    write_rows(path, ("source", "page", "system", *NOTE_FIELDS, "release", "all_onsets", "confidence"), rows)
