@@ -122,7 +122,7 @@ def test_a_cut_to_other_music_in_the_same_layout_leaves_nothing():
     pages = [tracker.update(other).pages[0] for _ in range(FPS)]
     assert not any(page.systems for page in pages)
     assert pages[-1].problem == "other-music"
-    assert tracker.readings <= 4
+    assert tracker.readings <= 5
 
 
 def test_the_same_frames_give_the_same_results():

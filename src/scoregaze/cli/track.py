@@ -11,8 +11,8 @@ from pathlib import Path
 
 import click
 
-from scoregaze.inputs import MIDI_ENDINGS
 from scoregaze.cli.terminal import NOTHING_MATCHED, printable
+from scoregaze.inputs import MIDI_ENDINGS
 from scoregaze.result import PROBLEMS, Page
 
 WHOLE_SHARE = 0.9  # some headers only estimate the number of frames

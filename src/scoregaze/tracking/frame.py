@@ -12,7 +12,8 @@ FRAME_FEATURES = 1200
 FRAME_FEATURE_LEVELS = 6
 FEATURE_LEVEL_STEP = 1.3
 LEAST_PEAK = 0.15  # of the phase correlation of two frames that show one scene
-CHANGED_LIGHT = 0.18
+CHANGED_LIGHT = 0.15
+GRAIN = 3
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,23 @@ class Features:
         corners, descriptors = detector.detectAndCompute(grey, mask) if min(grey.shape) > 32 else ((), None)
         points = np.array([corner.pt for corner in corners]).reshape(-1, 2)
         return cls(points, np.zeros((0, 32), np.uint8) if descriptors is None else descriptors)
+
+
+@dataclass(frozen=True)
+class Motion:
+    """From one frame to the next."""
+
+    swing_px: float
+    changed: np.ndarray  # the squares that the swing does not explain
+    square_px: int
+
+    def changed_share(self, around_px: np.ndarray) -> float:
+        """In the box around some points."""
+        (left, top), (right, bottom) = (
+            (corner / self.square_px).clip(0).astype(int) for corner in (around_px.min(axis=0), around_px.max(axis=0))
+        )
+        box = self.changed[top:bottom, left:right]
+        return float(box.sum() / max(box.size, 1))
 
 
 class Frame:
@@ -58,23 +76,17 @@ class Frame:
         grey = self.halved(self._halvings_to(FEATURE_PIXELS))
         return float(cv2.meanStdDev(cv2.Laplacian(grey, cv2.CV_16S))[1][0, 0] / (cv2.mean(grey)[0] + 1))
 
-    def motion_since(self, earlier: "Frame", watched_px: np.ndarray | None) -> tuple[float, float]:
-        """The camera's swing in pixels, and the share of an area that has changed besides."""
+    def motion_since(self, earlier: "Frame") -> Motion:
         times = self._halvings_to(THUMBNAIL_PIXELS)
         if earlier.grey.shape != self.grey.shape or min(self.halved(times).shape) < 8:
-            return 0, 0
+            return Motion(0, np.zeros((1, 1), bool), self.size.max())
         before, after = (frame.halved(times).astype(np.float32) for frame in (earlier, self))
         size = after.shape[::-1]
         shift, peak = cv2.phaseCorrelate(before.copy(), after.copy(), cv2.createHanningWindow(size, cv2.CV_32F))
         shift = shift if peak > LEAST_PEAK else (0, 0)
-        speed_px = float(np.hypot(*shift) * 2**times)
-        if watched_px is None:
-            return speed_px, 0
         swung = cv2.warpAffine(before, np.c_[np.eye(2), shift], size, borderMode=cv2.BORDER_REPLICATE)
-        (left, top), (right, bottom) = (np.clip(watched_px / 2**times, 0, size)).astype(int)
-        before, after = swung[top:bottom, left:right], after[top:bottom, left:right]
-        changed = np.abs(after - before) > CHANGED_LIGHT * np.maximum(after, before)
-        return speed_px, float(changed.sum() / max(changed.size, 1))
+        changed = np.abs(after - swung) > CHANGED_LIGHT * np.maximum(after, swung) + GRAIN
+        return Motion(float(np.hypot(*shift) * 2**times), changed, 2**times)
 
     def _halvings_to(self, pixels: int) -> int:
         return max(int(np.ceil(np.log2(self.grey.size / pixels) / 2)), 0)

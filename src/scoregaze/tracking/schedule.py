@@ -13,11 +13,12 @@ REST_FRAMES = 9  # after a reading, if there are notes to show meanwhile
 CHANGING_FRAMES = 15  # for this long after a leaf came, went or was covered
 CHANGED_MATCHES = 0.15
 CHECK_FRAMES = (15, 600)  # between readings that nothing asks for: this doubles whenever one finds nothing new
-RETRY_FRAMES = 60  # at most, while there is staff in view that could not be read
-SEARCH_FRAMES = 150  # at most, while no staff is seen: a glance misses very small, very large and white print
+RETRY_FRAMES = (3, 90)  # these grow too, while there is staff in view that could not be read
+SEARCH_FRAMES = (60, 150)  # first and then, while no staff is seen: a glance misses very small and white print
 TELLING_NOTES = 3
 SWINGING = 0.012  # of the frame's side, from one frame to the next
 PANNING_SPACES = 1.5  # large print may move this far, which is more
+SWEEPING = 0.1  # of the frame: it changes this much in a swing that is too fast to measure
 STIRRING = 0.02  # of the music's area: a page is being turned, or a hand moves over it
 BLURRED = 0.85  # of the sharpness of the frame before
 SHARPER = 1.15
@@ -30,7 +31,8 @@ class Schedule:
         self._in_view: list[Sighting] = []
         self._last_seen: list[Sighting] = []  # as they were before the view began to change
         self._since_key = self._since_change = CALM_FRAMES
-        self._since_reading, self._check_frames = SEARCH_FRAMES - RETRY_FRAMES, CHECK_FRAMES[0]
+        self._since_reading, self._check_frames = SEARCH_FRAMES[1] - SEARCH_FRAMES[0], CHECK_FRAMES[0]
+        self._retry_frames = RETRY_FRAMES[0]
         self._matches = self._passed_over = 0
         self._unread_spaces = self._unread_sharpness = 0.0
 
@@ -44,6 +46,7 @@ class Schedule:
             return False
         if previous and self._passed_over < PATIENCE_FRAMES and not self._is_steady(frame, previous):
             self._passed_over += 1
+            self._retry_frames = self._retry_frames if in_view else RETRY_FRAMES[0]
             return False
         self._since_key = self._passed_over = 0
         return True
@@ -51,10 +54,10 @@ class Schedule:
     @property
     def must_read(self) -> bool:
         if self._unread_spaces > NEW_STAFF_SPACES:
-            return self._since_reading >= min(self._check_frames, RETRY_FRAMES)
+            return self._since_reading >= self._retry_frames
         if self._in_view:
             return self._since_reading >= self._check_frames
-        return self._since_reading >= SEARCH_FRAMES
+        return self._since_reading >= SEARCH_FRAMES[1]
 
     def read_in_vain_spaces(self, frame: Frame) -> float:
         """How much staff the last reading left unknown, unless this frame stands a better chance."""
@@ -64,6 +67,8 @@ class Schedule:
         self._unread_spaces = min(self._unread_spaces, findings.unknown_spaces)
         if findings.was_read:
             is_telling, self._since_reading = findings.new_notes >= TELLING_NOTES, 0
+            was_retry = self._unread_spaces > NEW_STAFF_SPACES and not is_telling
+            self._retry_frames = min(3 * self._retry_frames, RETRY_FRAMES[1]) if was_retry else RETRY_FRAMES[0]
             self._unread_spaces, self._unread_sharpness = findings.unknown_spaces, frame.sharpness
             self._check_frames = CHECK_FRAMES[0] if is_telling else min(2 * self._check_frames, CHECK_FRAMES[1])
 
@@ -84,11 +89,13 @@ class Schedule:
     def _is_steady(self, frame: Frame, previous: Frame) -> bool:
         if self._in_view and frame.sharpness < BLURRED * previous.sharpness:
             return False
-        watched_px = None
-        # A leaf that matches all over is not being turned, whatever else moves.
-        if sum(sighting.pose.share > SURE_SHARE for sighting in self._in_view) < len(self._last_seen):
-            points = np.concatenate([sighting.print_px for sighting in self._last_seen])
-            watched_px = np.array([points.min(axis=0), points.max(axis=0)])
-        speed_px, stir = frame.motion_since(previous, watched_px)
+        motion = frame.motion_since(previous)
         space_px = max((sighting.pose.space_px for sighting in self._in_view), default=0)
-        return speed_px < max(SWINGING * frame.size.max(), PANNING_SPACES * space_px) and stir < STIRRING
+        if motion.swing_px > max(SWINGING * frame.size.max(), PANNING_SPACES * space_px):
+            return False
+        if not self._in_view and motion.changed.mean() > SWEEPING:
+            return False
+        # A leaf that matches all over is not being turned, whatever else moves.
+        if sum(sighting.pose.share > SURE_SHARE for sighting in self._in_view) >= len(self._last_seen):
+            return True
+        return motion.changed_share(np.concatenate([sighting.print_px for sighting in self._last_seen])) < STIRRING
