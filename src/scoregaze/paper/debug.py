@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from scoregaze.paper.reading import see
-from scoregaze.paper.region import MOST_LOG_RATIO
+from scoregaze.paper.region import LOG_RATIOS
 from scoregaze.paper.staves import Staff
 from scoregaze.pictures import Picture
 
@@ -18,7 +18,7 @@ def stages(picture: Picture) -> Iterator[tuple[str, np.ndarray]]:
     sight = see(picture)
     region = sight.region
     yield "candidate-region", _zoomed(np.where(region.candidate[..., None], region.small, region.small // 4))
-    heat = cv2.convertScaleAbs(region.heat + MOST_LOG_RATIO, alpha=255 / 2 / MOST_LOG_RATIO)
+    heat = np.interp(region.heat, LOG_RATIOS, (0, 255)).astype(np.uint8)
     canvas = _zoomed(cv2.cvtColor(cv2.applyColorMap(heat, cv2.COLORMAP_TURBO), cv2.COLOR_BGR2RGB))
     yield (
         "heat-map",

@@ -16,7 +16,7 @@ EM_ROUNDS = 10
 EM_PIXELS = 3000
 COLOUR_VARIANCE = 9.0  # added to each component, so that a grey picture has a density too
 LEAST_CLASS_SHARE = 0.03  # with less background than this, the picture is all sheet
-MOST_LOG_RATIO = 4.0
+LOG_RATIOS = (-4.0, 4.0)  # clipped, so that a few pixels of ink cannot outweigh the paper around them
 
 # The shape prior
 ANGLES_RAD = np.radians(np.arange(-24, 25, 2))
@@ -71,7 +71,7 @@ def heat_map(small: np.ndarray, candidate: np.ndarray) -> np.ndarray:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             mixture.fit(members[:: len(members) // EM_PIXELS + 1])
         densities.append(mixture.score_samples(colours))
-    return np.clip(densities[0] - densities[1], -MOST_LOG_RATIO, MOST_LOG_RATIO).reshape(candidate.shape)
+    return np.clip(densities[0] - densities[1], *LOG_RATIOS).reshape(candidate.shape)
 
 
 def best_boundaries(heat: np.ndarray, candidate: np.ndarray) -> np.ndarray:

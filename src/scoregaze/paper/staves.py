@@ -18,7 +18,8 @@ GAP_SHARES = (0.7, 1.4)  # of the page's commonest gap
 VOTER_COLUMNS = 96
 VOTE_GAPS = 0.17  # a stroke this near a line votes for it
 REFIT_GAPS = 0.3
-REFITTED = 3000  # the best voted models; the others are pruned
+REFITTED = 16  # the best voted models in each band of the page, a gap high
+BATCH = 3000
 REFITS = 4
 LEAST_VOTE_SHARE = 0.25  # of the best model's votes
 LEAST_SUPPORT = 0.35  # the share of a staff's own length that votes
@@ -56,9 +57,12 @@ def find_staves(image: ScoreImage) -> tuple[list[Staff], np.ndarray]:
     models = propose(_sample_triplets(image))
     gaps = models[:, 2] / image.gap_px
     models = models[(np.abs(models[:, 0]) <= MOST_SLOPE) & (gaps >= GAP_SHARES[0]) & (gaps <= GAP_SHARES[1])]
-    models = models[np.argsort(-voters.votes(models).sum(axis=1), kind="stable")[:REFITTED]]
+    models = _prune(models, voters)
     for _ in range(REFITS):
         models = voters.refit(models)
+    totals = voters.votes(models).sum(axis=1)
+    best_first = np.argsort(-totals, kind="stable")
+    models = models[best_first[totals[best_first] > LEAST_VOTE_SHARE * totals.max(initial=0)]]
     staves = _suppress(models, voters, image)
     return sorted(staves, key=lambda staff: float(staff.y_px(image.grey.shape[1] / 2))), models
 
@@ -109,7 +113,7 @@ class _Voters:
 
     def votes(self, models: np.ndarray) -> np.ndarray:
         """(models, columns)"""
-        batches = np.array_split(models, len(models) // REFITTED + 1)
+        batches = np.array_split(models, len(models) // BATCH + 1)
         return np.concatenate([(np.abs(self._errors(one)) <= VOTE_GAPS * self.gap_px).sum(axis=1) for one in batches])
 
     def refit(self, models: np.ndarray) -> np.ndarray:
@@ -121,14 +125,20 @@ class _Voters:
         return models + np.linalg.solve(normal, ((inliers * errors) @ terms)[..., None])[..., 0]
 
 
+def _prune(models: np.ndarray, voters: _Voters) -> np.ndarray:
+    """Band by band, or the many models of a long staff would crowd out those of a short one."""
+    bands = (models @ (voters.xs.mean(), 1, 2) // voters.gap_px).astype(int)
+    order = np.lexsort((-voters.votes(models).sum(axis=1), bands))
+    ranks = np.arange(len(order)) - np.searchsorted(bands[order], bands[order])
+    return models[order[ranks < REFITTED]]
+
+
 def _suppress(models: np.ndarray, voters: _Voters, image: ScoreImage) -> list[Staff]:
     """Figure 5: from the best voted down, keeps those that overlap none kept and slope like their neighbour."""
     votes = voters.votes(models)
     totals = votes.sum(axis=1)
     kept: list[Staff] = []
-    for index in np.argsort(-totals, kind="stable"):
-        if totals[index] <= LEAST_VOTE_SHARE * totals.max():
-            break
+    for index in range(len(models)):
         slope, intercept_px, gap_px = models[index].tolist()
         heart_px = float(voters.xs[np.searchsorted(votes[index].cumsum(), totals[index] / 2)])
         if any(
