@@ -146,3 +146,12 @@ def test_controls_and_names_are_kept():
 def test_repetitions_are_found_in_the_file_alone():
     score, order = in_form(endings, 1, played=True)
     assert repetitions(load_piece(midi_bytes(score.perform(order)[0], score.meter))) == [(8, 16), (29, 42)]
+
+
+def test_a_fuzzed_file_of_two_notes_after_a_hundred_thousand_empty_bars():
+    data = bytes.fromhex(
+        "4d546864000000060001000200604d54726b000403ff4d2f840000548ecb940000038400903c40603c00003e40603e0000ff2f00"
+    )
+    piece = load_piece(data)
+    assert len(piece.bar_starts) > 50_000
+    assert repetitions(piece) == []

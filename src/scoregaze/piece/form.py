@@ -33,19 +33,17 @@ def repetitions(piece: Piece) -> list[tuple[int, int]]:
     bars = grid_bar(piece, piece.notes["start"])
     # Bars are alike if they hold the same pitches equally often.
     prints = np.bincount(bars, np.random.default_rng(0).integers(2**30, size=128)[piece.notes["pitch"]])
-    found = []
+    longest = np.zeros(len(prints), int)  # by first bar, the longest passage that is played again at once
+    played = np.flatnonzero(prints)
     for length in range(LEAST_REPEAT_BARS, min(len(prints) // 2, MOST_REPEAT_BARS) + 1):
-        alike = (prints[length:] == prints[:-length]) & (prints[length:] > 0)
+        early = played[played + length < len(prints)]
+        alike = early[prints[early] == prints[early + length]]
         body = max(length - max(int(LONGEST_ENDING_SHARE * length), 1), LEAST_REPEAT_BARS - 1)
-        counts = np.convolve(alike, np.ones(body, int), "valid")
-        found += [
-            (first + length, first + 2 * length)
-            for first in np.flatnonzero((counts >= LIKE_BARS_SHARE * body) & alike[: len(counts)]).tolist()
-        ]
+        longest[alike[np.searchsorted(alike, alike + body) - np.arange(len(alike)) >= LIKE_BARS_SHARE * body]] = length
     chosen: list[tuple[int, int]] = []
-    for first, stop in sorted(found, key=lambda span: (2 * span[0] - span[1], -span[1])):
-        if not chosen or 2 * first - stop >= chosen[-1][1]:
-            chosen.append((first, stop))
+    for first in np.flatnonzero(longest).tolist():
+        if not chosen or first >= chosen[-1][1]:
+            chosen.append((first + int(longest[first]), first + 2 * int(longest[first])))
     return chosen
 
 
