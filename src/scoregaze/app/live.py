@@ -33,7 +33,7 @@ class Cameras:
         picture = open_documents(frame)[0][0]
         if picture.unit != "px" or picture.width * picture.height > MAX_FRAME_PIXELS:
             raise ScoregazeError("a frame must be a picture of at most 4096 x 2304 pixels")
-        pixels = picture.pixels(1, "RGB")
+        pixels = picture.pixels(1)
         camera = self._cameras.get((midi, name), lambda: _Camera(midi))
         with camera.lock:
             return camera.tracker.update(pixels).to_dict()

@@ -4,6 +4,13 @@ import { ask, button, confirmFirst, h, iconButton, menu } from "./dom.js";
 import { icon } from "./icons.js";
 import { acceptDrops, chooseFiles } from "./intake.js";
 
+/** @type {[import("./icons.js").IconName, string, string][]} */
+const PROMISES = [
+  ["sound", "Listen", "Hear any note or bar of your own page, slowly, looped, one hand at a time."],
+  ["labels", "Read", "See note names and counts beside the print, then try yourself in a quiz."],
+  ["keys", "Play", "The page follows you at your keyboard, and shows which bars need work."],
+];
+
 /** @param {{id: string, title: string}} piece @param {(title: string) => unknown} save */
 export async function rename(piece, save) {
   const title = await ask("Rename", "Title", { value: piece.title });
@@ -70,6 +77,8 @@ export async function home({ begin, open, refresh }) {
         h("h2", {}, "Your pieces"),
         h("ul", "tiles", ...pieces.map((piece) => pieceTile(piece, refresh))),
       ),
+    pieces.length === 0 &&
+      h("ul", "promises", ...PROMISES.map(([sign, title, text]) => h("li", {}, icon(sign), h("h2", {}, title), text))),
     h("p", "hint centred", "Your music stays on the computer that runs scoregaze."),
   );
   const element = h("div", "screen", content);

@@ -1,18 +1,27 @@
 // Note names, note values and beat counts, set beside the staves so that they cover no head and no other label.
 import { distanceAlong, footOn, headsOf, shifted } from "./layout.js";
 import { noteName } from "./names.js";
-import { firstIndex, runs } from "./numbers.js";
+import { clamp, firstIndex, runs } from "./numbers.js";
 
-const TYPE_SPACES = 1.45;
-const LEAST_TYPE_PX = 10;
+const TYPE_SPACES = 1.35;
+const LEAST_TYPE_SPACES = 1; // to which a tall chord's names may shrink
+const LEAST_TYPE_PX = 9;
+const VALUE_TYPE_SHARE = 0.85;
+const DRAWN_SIZE = 20; // one font, scaled: changing fonts is slow
 const CHORD_SPACES = 1.4;
-const MOST_STAGGER_ROWS = 4;
+const OPEN_ROOM_SPACES = 6.5; // beside a staff with no neighbour
+const MOST_STAGGER_ROWS = 3.5;
 /** @type {Record<string, string>} */
 const VALUES = { whole: "1", half: "1/2", quarter: "1/4", eighth: "1/8", sixteenth: "1/16", shorter: "1/32" };
 /** @type {Record<number, string>} By twelfths of a beat. */
 const SYLLABLES = { 3: "e", 4: "la", 6: "&", 8: "li", 9: "a" };
 
-/** @typedef {import("./overlay.js").Brush} Brush */
+/**
+ * @typedef {import("./overlay.js").Brush} Brush
+ * @typedef {{text: string, place: Point, size: number, width: number, line: Line, colour: string}} Label
+ * @typedef {{heads: Head[], line: Line, staff: number, foot: Point, outward: Point, clear: number, room: number}} Lane
+ *   Where a chord's labels go: outward from `foot` on the staff, between `clear` and `room`. Heads are innermost first.
+ */
 
 /** What one says on a note: "2", "&". Nothing if it falls between the usual divisions. @param {Beat[]} beats @param {number} time */
 export function countOf(beats, time) {
@@ -24,98 +33,169 @@ export function countOf(beats, time) {
   return twelfths < 0.5 ? String(beat.number) : (SYLLABLES[Math.round(twelfths)] ?? "");
 }
 
-/** @param {Brush} brush @param {string} text @param {Point} place @param {Line} line @param {string} colour */
-function write({ pen, colours }, text, [x, y], line, colour) {
-  const [cos, sin] = line.along;
-  pen.save();
-  pen.transform(cos, sin, -sin, cos, x, y);
-  pen.strokeStyle = colours.halo;
-  pen.strokeText(text, 0, 0);
-  pen.fillStyle = colour;
-  pen.fillText(text, 0, 0);
-  pen.restore();
+/** @param {number} size */
+const font = (size) => `650 ${size}px system-ui, sans-serif`;
+
+/** The labels of one sheet. None is added where another is. */
+class Lettering {
+  /** @type {Label[]} */
+  labels = [];
+  /** @type {Map<string, number>} At a size of 1. */
+  #widths = new Map();
+
+  /** @param {Brush} brush */
+  constructor(brush) {
+    this.brush = brush;
+  }
+
+  /** @param {Line} line @param {number} spaces */
+  size(line, spaces) {
+    return Math.max(spaces * line.space, LEAST_TYPE_PX / this.brush.pxPerUnit);
+  }
+
+  /** Adds a stack of rows from a point outward, if there is room. @param {string[]} rows @param {Point} from @param {Point} outward @param {Pick<Label, "size" | "line" | "colour">} style */
+  add(rows, from, outward, style) {
+    const { size, line } = style;
+    const wanted = rows.map((text, row) => {
+      return { ...style, text, place: shifted(from, outward, (row + 0.5) * size), width: this.#width(text) * size };
+    });
+    const isTaken = this.labels.some((other) =>
+      wanted.some(
+        ({ place, width }) =>
+          Math.abs(distanceAlong(place, other.place, line.down)) < 0.46 * (size + other.size) &&
+          Math.abs(distanceAlong(place, other.place, line.along)) < (width + other.width) / 2 + 0.06 * size,
+      ),
+    );
+    if (!isTaken) this.labels.push(...wanted);
+    return !isTaken;
+  }
+
+  /** As near to the chord as there is room, and not at all if that is far. @param {string[]} rows @param {Lane} lane @param {number} size @param {string} colour @param {number} farthest */
+  addBeside(rows, { foot, outward, clear, line }, size, colour, farthest) {
+    for (let reach = clear; reach <= Math.max(farthest, clear); reach += size / 3) {
+      if (this.add(rows, shifted(foot, outward, reach), outward, { size, line, colour })) return true;
+    }
+    return false;
+  }
+
+  /** @param {string} text */
+  #width(text) {
+    if (!this.#widths.has(text)) {
+      this.brush.pen.font = font(100);
+      this.#widths.set(text, this.brush.pen.measureText(text).width / 100);
+    }
+    return this.#widths.get(text) ?? 0;
+  }
 }
 
-/** @param {Line} line @param {Head[]} heads */
-function chordsOf(line, heads) {
+/** @param {Line} line @param {number} staff @param {Line | undefined} above @param {Line | undefined} below @returns {Lane[]} */
+function lanesOf(line, staff, above, below) {
+  const { staves } = line.system;
+  const isAbove = staff === 0 && staves.length > 1;
+  const outward = line.down.map((part) => (isAbove ? -part : part));
+  const facing = isAbove
+    ? above?.system.staves.at(-1)?.lines[4]
+    : (staves[staff + 1] ?? below?.system.staves[0])?.lines[0];
   const place = (/** @type {Head} */ head) => distanceAlong([0, 0], [head.x, head.y], line.along);
-  const sorted = heads.sort((a, b) => place(a) - place(b));
+  const sorted = headsOf(line)
+    .filter((head) => head.staff === staff)
+    .sort((a, b) => place(a) - place(b));
   const chords = runs(
     sorted,
     (first, head) => place(head) - place(first) < CHORD_SPACES * line.space && Math.abs(head.onset - first.onset) < 0.1,
   );
-  return chords.map((chord) => ({ place: place(chord[0]), heads: chord.sort((a, b) => a.pitch - b.pitch) }));
+  return chords.map((heads) => {
+    heads.sort((a, b) => (isAbove ? a.pitch - b.pitch : b.pitch - a.pitch)); // so that the names read as the chord does
+    const outermost = [heads[heads.length - 1].x, heads[heads.length - 1].y];
+    const foot = footOn(staves[staff].lines[isAbove ? 0 : 4], outermost, line.along);
+    const clear = Math.max(0.6 * line.space, distanceAlong(foot, outermost, outward) + 0.7 * line.space);
+    const gap = facing ? distanceAlong(foot, footOn(facing, foot, line.along), outward) : 0;
+    return { heads, line, staff, foot, outward, clear, room: gap > 0 ? 0.58 * gap : OPEN_ROOM_SPACES * line.space };
+  });
 }
 
-/** @param {Brush} brush @param {Line} line @param {number} staff @param {number} size @param {{names: import("./names.js").Naming | null, rhythm: boolean}} shown */
-function labelStaff(brush, line, staff, size, shown) {
-  const { staves } = line.system;
-  const isAbove = staff === 0 && staves.length > 1;
-  const outward = line.down.map((part) => (isAbove ? -part : part));
-  const heads = headsOf(line).filter((head) => head.staff === staff);
-  /** @type {{right: number, near: number, far: number}[]} */
-  let taken = [];
+/** @param {Lettering} lettering @param {Lane} lane @param {import("./names.js").Naming} naming */
+function addNames(lettering, lane, naming) {
+  const { line, clear, room } = lane;
+  const rows = [...new Set(lane.heads.map((head) => head.name))].map((name) => noteName(name, naming));
+  const size = clamp(
+    (room - clear) / rows.length,
+    lettering.size(line, LEAST_TYPE_SPACES),
+    lettering.size(line, TYPE_SPACES),
+  );
+  lettering.addBeside(
+    rows,
+    lane,
+    size,
+    lettering.brush.colours.staves[lane.staff % 2],
+    clear + MOST_STAGGER_ROWS * size,
+  );
+}
+
+/** A value is given where it changes, and at each barline. @param {Lettering} lettering @param {Lane[]} lanes */
+function addValues(lettering, lanes) {
   let said = "";
-  for (const chord of chordsOf(line, heads)) {
-    const inOrder = isAbove ? chord.heads : chord.heads.toReversed(); // so that they read as the chord does
-    const outermost = inOrder[inOrder.length - 1];
-    const names = shown.names;
-    const rows = names ? [...new Map(inOrder.map((head) => [head.name, noteName(head.name, names)])).values()] : [];
-    const named = rows.length;
-    const value = VALUES[outermost.value] + (outermost.dotted ? "·" : "");
-    // A value is given where it changes, and at each barline.
-    if (shown.rhythm && !outermost.grace && said !== `${outermost.bar.key} ${value}`) {
-      rows.push(value);
-      said = `${outermost.bar.key} ${value}`;
-    }
-    if (!rows.length) continue;
-    const foot = footOn(staves[staff].lines[isAbove ? 0 : 4], [outermost.x, outermost.y], line.along);
-    const half = Math.max(...rows.map((text) => brush.pen.measureText(text).width)) / 2 + 0.04 * size;
-    const lowest = Math.max(
-      0.7 * line.space,
-      distanceAlong(foot, [outermost.x, outermost.y], outward) + 0.8 * line.space,
-    );
-    const height = rows.length * size;
-    taken = taken.filter((other) => other.right > chord.place - half).sort((a, b) => a.near - b.near);
-    let near = lowest;
-    for (const other of taken) if (near < other.far - 0.01 && near + height > other.near + 0.01) near = other.far;
-    if (near > lowest + MOST_STAGGER_ROWS * size) continue; // better unsaid than far from its note
-    taken.push({ right: chord.place + half, near, far: near + height });
-    for (const [row, text] of rows.entries()) {
-      const colour = row < named ? brush.colours.staves[staff % 2] : brush.colours.rhythm;
-      write(brush, text, shifted(foot, outward, near + (row + 0.5) * size), line, colour);
-    }
+  for (const lane of lanes) {
+    const head = lane.heads[lane.heads.length - 1];
+    const value = VALUES[head.value] + (head.dotted ? "·" : "");
+    const saying = `${head.bar.key} ${lane.staff} ${value}`;
+    if (head.grace || saying === said) continue;
+    const size = lettering.size(lane.line, VALUE_TYPE_SHARE * TYPE_SPACES);
+    if (lettering.addBeside([value], lane, size, lettering.brush.colours.value, lane.room - size)) said = saying;
   }
 }
 
-/** Counts go between the staves, where a teacher would pencil them. @param {Brush} brush @param {Line} line @param {Beat[]} beats */
-function countLine(brush, line, beats) {
+/** Counts go between the staves, where a teacher would pencil them. @param {Lettering} lettering @param {Line} line @param {Beat[]} beats */
+function addCounts(lettering, line, beats) {
   const { staves } = line.system;
   const heads = line.bars.flatMap((bar) => bar.heads.filter((head) => !head.grace).sort((a, b) => a.onset - b.onset));
-  let edge = -Infinity;
-  for (const [head] of runs(heads, (first, one) => Math.abs(one.onset - first.onset) < 0.02)) {
-    const count = countOf(beats, head.onset);
-    const point = [head.x, head.y];
-    const [place, half] = [distanceAlong([0, 0], point, line.along), brush.pen.measureText(count).width / 2];
-    if (!count || (place - half < edge && !Number(count))) continue;
-    edge = place + half;
+  const counted = runs(heads, (first, head) => Math.abs(head.onset - first.onset) < 0.02).map(([head]) => {
+    return { point: [head.x, head.y], count: countOf(beats, head.onset) };
+  });
+  const style = { size: lettering.size(line, TYPE_SPACES), line, colour: lettering.brush.colours.rhythm };
+  // The beats come first, and what lies between them takes the room that is left.
+  for (const { point, count } of counted.sort((a, b) => Number(!Number(a.count)) - Number(!Number(b.count)))) {
     const foot = footOn(staves[0].lines[staves.length > 1 ? 4 : 0], point, line.along);
     const gap =
       staves.length > 1
         ? distanceAlong(foot, footOn(staves[1].lines[0], point, line.along), line.down)
         : -6 * line.space;
-    write(brush, count, shifted(foot, line.down, gap / 2), line, brush.colours.rhythm);
+    if (count) lettering.add([count], shifted(foot, line.down, (gap - style.size) / 2), line.down, style);
   }
 }
 
 /** @param {Brush} brush @param {Sheet} sheet @param {Beat[]} beats @param {{names: import("./names.js").Naming | null, rhythm: boolean}} shown */
-export function drawLabels(brush, sheet, beats, shown) {
-  if (!shown.names && !shown.rhythm) return;
-  for (const line of sheet.lines) {
-    const size = Math.max(TYPE_SPACES * line.space, LEAST_TYPE_PX / brush.pxPerUnit);
-    Object.assign(brush.pen, { font: `650 ${size}px system-ui, sans-serif`, lineWidth: 0.3 * size, lineJoin: "round" });
-    Object.assign(brush.pen, { textAlign: "center", textBaseline: "middle" });
-    for (const staff of line.system.staves.keys()) labelStaff(brush, line, staff, size, shown);
-    if (shown.rhythm) countLine(brush, line, beats);
+export function drawLabels(brush, sheet, beats, { names, rhythm }) {
+  if (!names && !rhythm) return;
+  const { lines } = sheet;
+  const lettering = new Lettering(brush);
+  const lanes = lines.flatMap((line, at) =>
+    line.system.staves.flatMap((_, staff) => lanesOf(line, staff, lines[at - 1], lines[at + 1])),
+  );
+  if (names) for (const lane of lanes) addNames(lettering, lane, names);
+  if (rhythm) {
+    for (const line of lines) addCounts(lettering, line, beats);
+    addValues(lettering, lanes);
   }
+  const { pen } = brush;
+  const upright = pen.getTransform();
+  Object.assign(pen, {
+    textAlign: "center",
+    textBaseline: "middle",
+    lineJoin: "round",
+    strokeStyle: brush.colours.halo,
+  });
+  pen.font = font(DRAWN_SIZE);
+  pen.lineWidth = 0.3 * DRAWN_SIZE;
+  // All halos first, so that none bites into a neighbour.
+  for (const paint of /** @type {const} */ (["strokeText", "fillText"])) {
+    for (const { text, place, size, line, colour } of lettering.labels) {
+      const [cos, sin] = line.along.map((part) => (part * size) / DRAWN_SIZE);
+      pen.setTransform(upright);
+      pen.transform(cos, sin, -sin, cos, place[0], place[1]);
+      pen.fillStyle = colour;
+      pen[paint](text, 0, 0);
+    }
+  }
+  pen.setTransform(upright);
 }

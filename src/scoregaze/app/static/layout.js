@@ -5,7 +5,8 @@ const HEAD_REACH_SPACES = 1.1;
 const HEAD_REACH_PX = 9;
 const LINE_REACH_SPACES = 6;
 const SAME_HEAD_SPACES = 0.3;
-const STRIP_MARGIN_SPACES = 6.5;
+const STRIP_MARGIN_SPACES = 6;
+const STRIP_INK_SPACES = 4.2;
 
 /** @param {Point} a @param {Point} b @param {number} share */
 const between = (a, b, share) => [a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share];
@@ -132,6 +133,9 @@ export function wrapped(sheet, widthSpaces) {
       };
       /** @type {Sheet} */
       const strip = { ...sheet, crop, kind: "strip" };
+      const top = Math.min(line.box.top - STRIP_INK_SPACES * line.space, heads.top - 1.5 * line.space);
+      const bottom = Math.max(line.box.bottom + STRIP_INK_SPACES * line.space, heads.bottom + 1.5 * line.space);
+      strip.inked = { ...crop, top, bottom };
       const removed = line.removed.filter((head) => bars.includes(head.bar));
       strip.lines = [
         { ...line, sheet: strip, bars, removed, box: { ...line.box, left: span.left, right: span.right } },

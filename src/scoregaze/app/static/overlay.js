@@ -6,12 +6,12 @@ import { prefs } from "./prefs.js";
 
 const ON_WHITE = {
   staves: ["#2c49d6", "#c2410c"],
-  ...{ rhythm: "#0b7a63", halo: "#fffffff0", cursor: "#3b55d9", loop: "#f5b301" },
+  ...{ rhythm: "#0b7a63", value: "#6b5a9e", halo: "#fffffff0", cursor: "#3b55d9", loop: "#f5b301" },
   ...{ right: "#12965a", missed: "#e0263c", asked: "#a22fe0" },
 };
 const ON_BLACK = {
   staves: ["#8fa4ff", "#ffa163"],
-  ...{ rhythm: "#4fd6b5", halo: "#1b1c20f0", cursor: "#8fa4ff", loop: "#f5c542" },
+  ...{ rhythm: "#4fd6b5", value: "#bfaef2", halo: "#1b1c20f0", cursor: "#8fa4ff", loop: "#f5c542" },
   ...{ right: "#46d68f", missed: "#ff6b7a", asked: "#dc96ff" },
 };
 export const DOUBTFUL = 0.6; // a system's confidence

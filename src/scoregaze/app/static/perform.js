@@ -49,7 +49,8 @@ export class Perform {
       this.#begin();
     });
     const hands = iconButton("keys", "Hands and keyboard", () => this.#handsPanel());
-    const finish = iconButton("flag", "How did I do?", () => this.#finish(), "primary");
+    const finish = button("Finish", () => this.#finish(), "primary finish", "flag");
+    finish.ariaLabel = "Finish";
     this.dock = h("div", "controls", this.#status, way, hands, this.#loop, finish);
     instruments().addEventListener("change", () => this.#showStatus(), { signal: this.#listening.signal });
     instruments().connect();

@@ -68,10 +68,11 @@ export class Player {
   /** Sounds the notes that start in a span, from an audio time. @param {Span} span @param {number} at @param {(staff: number) => boolean} isHeard */
   sound({ start, end }, at, isHeard, cutAt = Infinity) {
     const { sounds } = this.#music();
+    const { now } = instruments();
     const [first, stop] = [start, end].map((edge) => firstIndex(sounds, (sound) => sound.start >= edge - EARLY_SEC));
     for (const sound of sounds.slice(first, stop)) {
       if (!isHeard(sound.staff)) continue;
-      const due = Math.max(at + (sound.start - start) / this.tempo, instruments().now);
+      const due = Math.max(at + (sound.start - start) / this.tempo, now);
       const seconds = Math.max(Math.min(sound.damped, cutAt) - sound.start, 0.04) / this.tempo;
       instruments().play(sound.pitch, sound.velocity, due, seconds);
     }

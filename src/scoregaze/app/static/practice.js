@@ -101,6 +101,7 @@ export class Practice {
   #showKeyboard() {
     const { keyboard, mode } = this.session;
     keyboard.element.hidden = !(prefs.keyboard || mode?.wantsKeyboard);
+    keyboard.element.classList.toggle("whole", mode instanceof Listen);
   }
 
   #more() {
@@ -123,15 +124,10 @@ export class Practice {
     for (const change of ["prefs", "resize"])
       addEventListener(change, () => [this.#showKeyboard(), session.fit()], options);
     document.addEventListener("visibilitychange", () => this.#stayAwake(), options);
-    // A button that was clicked must not keep the space bar for itself.
-    this.element.addEventListener(
-      "click",
-      ({ detail, target }) =>
-        detail &&
-        /** @type {Element} */ (target)
-          .closest("button")
-          ?.blur(),
-    );
+    // A button that was clicked must not take the focus, and with it the space bar.
+    this.element.addEventListener("mousedown", (event) => {
+      if (/** @type {Element} */ (event.target).closest("button")) event.preventDefault();
+    });
   }
 
   /** @param {KeyboardEvent} event @returns whether it was used */

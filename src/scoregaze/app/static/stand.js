@@ -7,7 +7,9 @@ import { clearedBrush, drawChosenLabels, drawScene } from "./overlay.js";
 import { isDark, prefs, setPrefs } from "./prefs.js";
 
 export const ZOOMS = { least: 0.4, most: 3 };
-const WIDEST_PX = 1240;
+const WIDE_PX = 900;
+const WIDEST_BY_HEIGHT = 1.35; // so that a laptop shows the next line too
+const SETTLING_MS = 400;
 const MOST_CANVAS_PIXELS = 6e6;
 const LINE_MARGIN_SPACES = 5;
 
@@ -23,7 +25,14 @@ export class Stand {
   #column = h("div", "column");
   element = h("main", { className: "stand", ariaLabel: "The music" }, this.#column);
   #session;
-  #sizes = new ResizeObserver(() => this.relabel());
+  /** @type {{line: Line, next?: Line, at: number} | null} */
+  #revealed = null;
+  #sizes = new ResizeObserver(() => {
+    this.relabel();
+    // A mode reveals its line before its controls have taken their room.
+    const last = this.#revealed;
+    if (last && performance.now() - last.at < SETTLING_MS) this.reveal(last.line, last.next);
+  });
   // Only sheets on or near the screen have pixels in their canvases, so a long book takes no more memory than a page.
   #sight = new IntersectionObserver((entries) => this.#notice(entries), { root: this.element, rootMargin: "300px" });
 
@@ -59,7 +68,7 @@ export class Stand {
     const usual = strips[Math.floor(0.8 * strips.length)];
     const width = isWrapped
       ? this.element.clientWidth - 12
-      : Math.min(this.element.clientWidth, WIDEST_PX) * prefs.zoom;
+      : Math.min(this.element.clientWidth, Math.max(WIDEST_BY_HEIGHT * innerHeight, WIDE_PX)) * prefs.zoom;
     this.element.classList.toggle("wrapped", isWrapped);
     for (const shown of this.#shown.values()) {
       const own = shown.sheet.kind === "strip" ? width * Math.min(spaces(shown.sheet) / usual, 1) : width;
@@ -79,6 +88,7 @@ export class Stand {
   reveal(line, next = undefined) {
     const [own, other] = [this.#extent(line), next && this.#extent(next)];
     if (!own) return;
+    this.#revealed = { line, next, at: performance.now() };
     const { scrollTop, clientHeight } = this.element;
     const both = other && { top: Math.min(own.top, other.top), bottom: Math.max(own.bottom, other.bottom) };
     const wanted = both && both.bottom - both.top <= clientHeight ? both : own;
@@ -177,7 +187,7 @@ function brushFor({ sheet, pxPerUnit }, canvas) {
 
 /** @param {Sheet} sheet @param {Shown} [before] kept if it shows the same, so that nothing flickers @returns {Shown} */
 function shownSheet(sheet, before = undefined) {
-  const { crop, sent } = sheet;
+  const { crop, inked, sent } = sheet;
   if (before?.sheet.sent.image === sent.image && JSON.stringify(before.sheet.crop) === JSON.stringify(crop)) {
     return { ...before, sheet };
   }
@@ -186,6 +196,8 @@ function shownSheet(sheet, before = undefined) {
   const percent = (/** @type {number} */ share) => `${100 * share}%`;
   Object.assign(image.style, { left: percent(-crop.left / width), top: percent(-crop.top / height) });
   Object.assign(image.style, { width: percent(sent.width / width), height: percent(sent.height / height) });
+  if (inked)
+    image.style.clipPath = `inset(${percent(inked.top / sent.height)} 0 ${percent(1 - inked.bottom / sent.height)})`;
   const [labels, marks] = [h("canvas", "labels"), h("canvas", "marks")];
   const element = h("div", `sheet ${sheet.kind}`, image, marks, labels);
   element.style.aspectRatio = `${width} / ${height}`;

@@ -103,6 +103,7 @@ interface Sheet {
   page: string;
   sent: SentSheet;
   crop: Box;
+  inked?: Box; // of a strip: the part of its crop that is its own, and not its neighbours'
   lines: Line[];
   kind: "photo" | "flat" | "strip";
 }

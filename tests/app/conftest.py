@@ -1,0 +1,49 @@
+import pytest
+from playwright.sync_api import sync_playwright
+
+from scoregaze.app.server import serving
+from scoregaze.app.shelf import Shelf
+from scoregaze.app.store import Store
+from tests.app.driving import User, film, launch
+
+
+@pytest.fixture(scope="package")
+def browser(tmp_path_factory):
+    camera_file = tmp_path_factory.mktemp("camera") / "example.mjpeg"
+    film(camera_file)
+    with sync_playwright() as playwright:
+        yield launch(playwright, camera_file)
+
+
+@pytest.fixture
+def visitor(browser):
+    """Makes users, each with a browser profile of their own. No page may throw."""
+    users = []
+
+    def make(width=1200, height=900, **options):
+        users.append(User(browser.new_context(viewport={"width": width, "height": height}, **options)))
+        return users[-1]
+
+    yield make
+    for user in users:
+        user.page.context.close()
+    assert [error for user in users for error in user.errors] == []
+
+
+@pytest.fixture
+def shelf(tmp_path):
+    return Shelf(Store(tmp_path / "data"))
+
+
+@pytest.fixture
+def address(shelf):
+    with serving(shelf, 0) as addresses:
+        yield addresses.local
+
+
+@pytest.fixture
+def user(address, shelf, visitor):
+    """With the example open."""
+    user = visitor()
+    user.open(address, shelf.open_example())
+    return user

@@ -1,0 +1,147 @@
+"""Drives the practice page in Chromium as a user would. The benchmark uses this too."""
+
+import http.client
+import json
+import shutil
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import cv2
+import numpy as np
+
+from scoregaze.example import PHOTO
+
+SPIES = Path(__file__).with_name("spies.js")
+FLAGS = ["--disable-gpu", "--disable-quic", "--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
+
+# The place in the window of a point of the first flattened page, scrolled into view.
+LOCATE = """([x, y, width]) => {
+  for (const sheet of document.querySelectorAll(".sheet")) {
+    const place = () => {
+      const box = sheet.querySelector("img").getBoundingClientRect();
+      return [box.left + (x * box.width) / width, box.top + (y * box.width) / width];
+    };
+    const [own, [left, top]] = [sheet.getBoundingClientRect(), place()];
+    if (left < own.left || left > own.right || top < own.top || top > own.bottom) continue;
+    const stand = document.querySelector(".stand"), view = stand.getBoundingClientRect();
+    if (top < view.top + 20 || top > view.bottom - 20) stand.scrollBy(0, top - (view.top + view.bottom) / 2);
+    return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(place()))));
+  }
+}"""
+PAINT = """([selector, x, y]) => {
+  const canvas = document.querySelector(selector);
+  return [...canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1).data];
+}"""
+
+
+def launch(playwright, camera_file):
+    flags = [*FLAGS, f"--use-file-for-fake-video-capture={camera_file}"]
+    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+
+
+def film(path, size_px=(1280, 720), frames=60):
+    """A simulated camera that sways over the top of the example. Returns each frame's map from the photo."""
+    photo = cv2.imread(str(PHOTO))
+    scale = size_px[0] / photo.shape[1]
+    maps = []
+    with path.open("wb") as file:
+        for turn in np.linspace(0, 2 * np.pi, frames, endpoint=False):
+            maps.append(np.array([[scale, 0, 30 * np.sin(turn)], [0, scale, -250 * scale + 15 * np.cos(turn)]]))
+            frame = cv2.warpAffine(photo, maps[-1], size_px, borderMode=cv2.BORDER_REFLECT)
+            file.write(cv2.imencode(".jpg", frame)[1].tobytes())
+    return maps
+
+
+def call(address, method, path, body=None, headers=None, tls=None):
+    """The status, the answer (parsed if it is JSON) and the headers."""
+    host = urlsplit(address).netloc
+    connection = http.client.HTTPSConnection(host, context=tls) if tls else http.client.HTTPConnection(host)
+    connection.timeout = 30
+    try:
+        connection.request(method, path, json.dumps(body) if isinstance(body, dict) else body, headers or {})
+        response = connection.getresponse()
+        content = response.read()
+    finally:
+        connection.close()
+    is_json = response.headers.get_content_type() == "application/json"
+    return response.status, json.loads(content) if is_json else content, response.headers
+
+
+class User:
+    def __init__(self, context):
+        context.add_init_script(path=SPIES)
+        self.page = context.new_page()
+        self.page.set_default_timeout(20_000)
+        self.errors = []
+        self.page.on("pageerror", lambda error: self.errors.append(error.stack))
+        self.page.on("console", lambda line: "Content Security" in line.text and self.errors.append(line.text))
+        self.sheet = None
+
+    def open(self, address, piece):
+        self.page.goto(f"{address}#{piece}")
+        self.look(address)
+
+    def look(self, address):
+        """Waits for the music, and asks the server where its notes are."""
+        self.wait_for_music()
+        self.sheet = call(address, "GET", f"/api/pieces/{self.page.url.partition('#')[2]}")[1]["pages"][0]["flat"][0]
+
+    def wait_for_music(self):
+        self.until("document.querySelector('.sheet img')?.naturalWidth && document.querySelector('.marks').width")
+
+    def until(self, condition):
+        self.page.evaluate(
+            f"""() => new Promise((done, fail) => {{
+              const deadline = performance.now() + 20000;
+              const look = () => ({condition}) ? done() : performance.now() > deadline ? fail(new Error("Timed out")) : setTimeout(look, 5);
+              look();
+            }})"""  # noqa: E501
+        )
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).last.click()
+
+    def mode(self, name):
+        self.page.get_by_role("group", name="Mode").get_by_role("button", name=name).click()
+
+    def choose_files(self, button, files):
+        with self.page.expect_file_chooser() as chooser:
+            self.press(button)
+        chooser.value.set_files(files)
+
+    def heads(self, *bars):
+        notes = [note for system in self.sheet["systems"] for note in system["notes"] if note["measure"] in bars]
+        return sorted(notes, key=lambda note: (note["onset"], note["pitch"]))
+
+    def middle(self, bar):
+        """A point of a bar between its staves, where there is no head."""
+        measures = [measure for system in self.sheet["systems"] for measure in system["measures"]]
+        x, y = np.mean(next(one for one in measures if one["number"] == bar)["outline"], axis=0).tolist()
+        return {"x": x, "y": y}
+
+    def locate(self, point):
+        return self.page.evaluate(LOCATE, [point["x"], point["y"], self.sheet["width"]])
+
+    def tap(self, point):
+        self.page.mouse.click(*self.locate(point))
+
+    def drag(self, start, end):
+        self.page.mouse.move(*self.locate(start))
+        self.page.mouse.down()
+        self.page.mouse.move(*self.locate(end), steps=4)
+        self.page.mouse.up()
+
+    def heard(self, count):
+        """The first notes that were scheduled, as (seconds after the first, pitch measured in the samples)."""
+        self.until(f"spied.strings.length >= {count}")
+        notes = self.page.evaluate("spied.notes()")[:count]
+        return sorted((round(at - notes[0][0], 2), pitch) for at, pitch in notes)
+
+    def forget_sounds(self):
+        self.page.evaluate("spied.strings.length = spied.clicks.length = 0")
+
+    def paint(self, point):
+        """Red, green, blue and opacity of the overlay at a point of the page."""
+        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        shares = [point["x"] / self.sheet["width"], point["y"] / self.sheet["height"]]
+        return self.page.evaluate(PAINT, [".marks", *shares])
