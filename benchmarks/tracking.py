@@ -1,9 +1,9 @@
-"""Measures the tracker on simulated 1080p clips: `python -m benchmarks.tracking --help`."""
+"""Measures the tracker on simulated clips: `python -m benchmarks.tracking --help`."""
 
 import itertools
 import json
+import mmap
 import pickle
-import resource
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -125,15 +125,16 @@ def photos(folder: Path, limit: int) -> None:
 @seed_option
 @click.option("--minutes", default=2, help="Of video.")
 def memory(seed: int, minutes: int) -> None:
-    """Peak memory while a clip with glances and turns plays over and over."""
-    prints, midi = made_up_piece(seed, BARS)
-    frames = [frame[..., 0].copy() for frame in next(practice_clips(prints, seed))[1]]
+    """Resident memory, on Linux, while a small clip with glances and turns plays over and over."""
+    prints, midi = made_up_piece(seed, 30, pageWidth=1500, pageHeight=1400)
+    frames = [frame[..., 0].copy() for frame in scripts.practice([prints[:1], prints[1:2]], 5.5, size_px=(640, 480))]
     looped, tracker = itertools.cycle(frames), Tracker(midi)
     for minute in range(1, minutes + 1):
-        for grey in itertools.islice(looped, 60 * FPS):
-            tracker.update(grey)
-        peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024 - sum(f.nbytes for f in frames) / 2**20
-        print(f"minute {minute}: peak {peak_mb:.0f} MB besides the clip, {tracker.readings} readings", flush=True)
+        matched = sum(tracker.update(grey).matched for grey in itertools.islice(looped, 60 * FPS))
+        resident_mb = int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 2**20
+        print(
+            f"minute {minute}: {resident_mb:.0f} MB, notes in {matched} frames, {tracker.readings} readings", flush=True
+        )
 
 
 if __name__ == "__main__":

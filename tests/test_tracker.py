@@ -125,6 +125,13 @@ def test_a_cut_to_other_music_in_the_same_layout_leaves_nothing():
     assert tracker.readings <= 5
 
 
+def test_a_page_that_repeats_one_line_of_another_is_not_taken_for_it():
+    tracker, first, second = Tracker(piece(2)[1]), still(0, piece_seed=2).frame(0), still(0).frame(0)
+    assert tracker.update(first).matched
+    second[:250] = first[:250]
+    assert not tracker.update(second).matched
+
+
 def test_the_same_frames_give_the_same_results():
     frames = [*still(0)][:20]
     first, second = (

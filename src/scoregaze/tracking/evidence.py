@@ -139,10 +139,10 @@ def _joined(line: KnownLine, read: System, serials: Iterator[int]) -> KnownLine:
 
 
 def _extended(system: System, other: System) -> System:
-    """`system`, with the staves and bars of `other` where that has notes beyond its ends."""
+    """`system`, with the staves and bars of `other` where that has notes beyond its ends: one may be a speck."""
     (left, right), xs = _ends(system), places(other.notes)[:, 0]
-    before = [bar for bar in other.measures if _span(bar)[0] < left - FURTHER] if xs.min() < left else []
-    after = [bar for bar in other.measures if _span(bar)[1] > right + FURTHER] if xs.max() > right else []
+    before = [bar for bar in other.measures if _span(bar)[0] < left - FURTHER] if np.sum(xs < left) > 1 else []
+    after = [bar for bar in other.measures if _span(bar)[1] > right + FURTHER] if np.sum(xs > right) > 1 else []
     if not before and not after:
         return system
     first, last = _span(before[-1])[1] if before else -np.inf, _span(after[0])[0] if after else np.inf

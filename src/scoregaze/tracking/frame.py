@@ -80,7 +80,7 @@ class Frame:
         times = self._halvings_to(THUMBNAIL_PIXELS)
         if earlier.grey.shape != self.grey.shape or min(self.halved(times).shape) < 8:
             return Motion(0, np.zeros((1, 1), bool), self.size.max())
-        before, after = (frame.halved(times).astype(np.float32) for frame in (earlier, self))
+        before, after = (np.asarray(frame.halved(times), np.float32) for frame in (earlier, self))
         size = after.shape[::-1]
         shift, peak = cv2.phaseCorrelate(before.copy(), after.copy(), cv2.createHanningWindow(size, cv2.CV_32F))
         shift = shift if peak > LEAST_PEAK else (0, 0)

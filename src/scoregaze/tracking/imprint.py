@@ -14,6 +14,7 @@ CELL = 8  # the warp is computed, and the page checked, once for each square of 
 MARGIN = 8 * SPACE
 LONGEST_SIDE = 600 * SPACE
 FINEST_ZOOM = 0.8  # a frame is halved for as long as it keeps this many pixels for each unit
+WIDER_THAN_INK = np.ones((int(3 * SPACE),) * 2, np.uint8)
 ANCHOR_GAP = 6 * SPACE
 ANCHOR_REACH = 4 * SPACE  # from a system's outer lines
 TELLING_REACH = 3.5 * SPACE
@@ -21,7 +22,9 @@ FLOW_WINDOW = 15
 FLOW_LEVELS = 2
 PATCH = np.stack(np.meshgrid(*[np.arange(-9, 10, 2, dtype=np.float32)] * 2), axis=-1).reshape(-1, 2)
 LEAST_LIKENESS = 0.68  # correlation of an anchor's patch with the frame's
-LEAST_SHARE = 0.25  # of the telling anchors in the frame
+# Shares of the telling anchors in the frame. Another page that repeats some of the music can match up to half of them,
+# so fewer than OWN_SHARE will do only for a leaf that was covered bit by bit.
+OWN_SHARE, LEAST_SHARE, COVERING_SHARE = 0.6, 0.25, 0.3
 LEAST_TELLING = 5  # matches in a patch of page: fewer may be chance
 SURE_SHARE = 0.9
 SETTLED_FLOW = 0.7 * SPACE
@@ -31,6 +34,8 @@ FEATURES = 500
 FEATURE_LEVELS = 3
 DISTINCT_RATIO = 0.85
 SHARPER = 1.15
+ALL_SHARE = 0.98
+NEAR_NOTE = 0.3  # as a density
 CLEAR_SHARE = 0.95  # where a reading has fewer of the known notes, something lies on the page
 
 
@@ -70,9 +75,11 @@ class Area:
         return cv2.GaussianBlur(counts, (0, 0), SUPPORT_REACH / CELL, borderType=cv2.BORDER_CONSTANT)
 
     def rectify(self, frame: Frame, warp: Warp, zoom: float) -> np.ndarray:
+        """The frame laid flat, as ink on even paper: light, shadows and the paper's edge differ from frame to frame."""
         times = max(int(np.log2(zoom / FINEST_ZOOM)), 0)
         where = cv2.resize(((self.places_px(warp) - 0.5) / 2**times).astype(np.float32), self.size)
-        return cv2.remap(frame.halved(times), where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        grey = cv2.remap(frame.halved(times), where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.divide(grey, cv2.morphologyEx(grey, cv2.MORPH_CLOSE, WIDER_THAN_INK), scale=255)
 
     def enlarge(self, by_cell: np.ndarray) -> np.ndarray:
         return cv2.resize(by_cell.astype(np.uint8), self.size, interpolation=cv2.INTER_NEAREST)
@@ -107,6 +114,7 @@ class Imprint:
     telling: np.ndarray  # the anchors at notes: clefs and signatures are alike on every page of a book
     patches: np.ndarray
     features: Features
+    note_count: int
 
     @classmethod
     def of(cls, area: Area, grey: np.ndarray, filled: np.ndarray, systems: list[System]) -> "Imprint":
@@ -123,15 +131,14 @@ class Imprint:
         features = replace(features, points=features.points + area.corner + 0.5)
         apart = np.linalg.norm((anchors + area.corner)[:, None] - note_places(systems), axis=2)
         telling = apart.min(axis=1, initial=np.inf) < TELLING_REACH
-        return cls(area, grey, filled, relief, anchors, telling, _patches(relief, anchors), features)
+        return cls(area, grey, filled, relief, anchors, telling, _patches(relief, anchors), features, apart.shape[1])
 
     @classmethod
     def first(cls, frame: Frame, warp: Warp, systems: list[System]) -> "Imprint":
         area = Area.around(_with_margin(systems))
         zoom = warp.zoom(area.corners.mean(axis=0))
-        return cls.of(
-            area, area.rectify(frame, warp, zoom), frame.holds(area.places_px(warp), CELL / 2 * zoom), systems
-        )
+        filled = frame.holds(area.places_px(warp), CELL / 2 * zoom)
+        return cls.of(area, area.rectify(frame, warp, zoom), filled, systems)
 
     def repainted(self, frame: Frame, pose: Pose, systems: list[System], read: np.ndarray) -> "Imprint":
         """With what a key frame shows for the first time, or better. `read` are the places of its notes."""
@@ -142,16 +149,18 @@ class Imprint:
         pads = np.array([(top, top), (left, left)])
         pads[:, 1] = np.subtract(area.cells, self.area.cells) - pads[:, 0]
         old, filled, shown = np.pad(self.grey, CELL * pads), np.pad(self.filled, pads), np.pad(pose.shown, pads)
-        zoom = pose.warp.zoom(pose.centre)
-        new, in_frame = area.rectify(frame, pose.warp, zoom), frame.holds(area.places_px(pose.warp), CELL / 2 * zoom)
-        is_read = in_frame & (area.density(read) > np.maximum(CLEAR_SHARE * area.density(note_places(systems)), 0.3))
-        compared = area.enlarge(is_read & shown)
-        (old_light, old_depth), (new_light, new_depth) = (
-            (cv2.mean(grey, compared)[0] + 1, cv2.meanStdDev(_relief(grey), mask=compared)[1][0, 0])
-            for grey in (old, new)
-        )
-        paint = ~filled | (is_read & (~shown | (new_depth > SHARPER * old_depth)))
-        grey = np.where(area.enlarge(paint), cv2.convertScaleAbs(new, alpha=old_light / new_light), old)
+        zoom, known = pose.warp.zoom(pose.centre), note_places(systems)
+        new, near_known = area.rectify(frame, pose.warp, zoom), area.density(known)
+        is_clear = in_frame = frame.holds(area.places_px(pose.warp), CELL / 2 * zoom)
+        if len(read) < ALL_SHARE * np.sum(in_frame[area.cells_at(known)]):
+            is_clear = in_frame & (area.density(read) > np.maximum(CLEAR_SHARE * near_known, NEAR_NOTE))
+        compared = area.enlarge(is_clear & shown)
+        old_depth, new_depth = (cv2.meanStdDev(_relief(grey), mask=compared)[1][0, 0] for grey in (old, new))
+        # What matches is left alone without good cause, since each repainting could move the print a little.
+        differs = cv2.dilate((~shown & (near_known > NEAR_NOTE)).astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
+        has_grown = self.note_count < ALL_SHARE * len(known)
+        is_better = new_depth > old_depth * (1 / SHARPER if has_grown else SHARPER)
+        grey = np.where(area.enlarge(~filled | (is_clear & (differs | is_better))), new, old)
         return Imprint.of(area, grey, filled | in_frame, systems)
 
     def follow(self, frame: Frame, guess: Warp, before: Pose | None = None) -> Pose | None:
@@ -159,7 +168,8 @@ class Imprint:
         pose, flow = self._match(frame, guess, before)
         if pose and pose.share < SURE_SHARE and flow > SETTLED_FLOW:
             pose, _ = self._match(frame, pose.warp, before)
-        return pose if pose and pose.share >= LEAST_SHARE else None
+        least = min(max(before.share - COVERING_SHARE, LEAST_SHARE), OWN_SHARE) if before else OWN_SHARE
+        return pose if pose and pose.share >= least else None
 
     def recognise(self, frame: Frame) -> Pose | None:
         """The leaf's pose, wherever in the frame it is."""
@@ -208,6 +218,8 @@ class Imprint:
             return None, 0
         warp, agrees = fit
         matches = anchors[alike][agrees] + offset
+        if not warp.zoom(matches.mean(axis=0)):
+            return None, 0
         support = self.area.density(matches) / (self.area.density(anchors + offset) + 0.05)
         shown = support > SHOW_SUPPORT
         if before and before.area is self.area:
@@ -226,7 +238,7 @@ def _with_margin(systems: list[System]) -> np.ndarray:
 
 
 def _relief(grey: np.ndarray) -> np.ndarray:
-    """The print without its light and its staff lines, which are the same on every page and at every fifth step."""
+    """The print without its staff lines, which match anywhere along them and a space too high."""
     smooth = cv2.GaussianBlur(grey, (5, 5), 0)
     return cv2.divide(smooth, cv2.blur(smooth, (int(5 * SPACE), 1)), scale=128)
 

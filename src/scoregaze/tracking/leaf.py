@@ -98,7 +98,9 @@ class Sighting:
             outline, is_cut = leaf.outline, False
         imprint = leaf.imprint.repainted(frame, self.pose, [line.system for line in lines], heads)
         leaf = Leaf(leaf.number, outline, is_cut, lines, imprint, _layout(outline, lines), leaf.serials)
-        return replace(self, leaf=leaf, pose=pose) if (pose := imprint.follow(frame, self.pose.warp)) else self
+        return (
+            replace(self, leaf=leaf, pose=pose) if (pose := imprint.follow(frame, self.pose.warp, self.pose)) else self
+        )
 
     def in_frame(self, frame: Frame) -> tuple[list[Point], list[System]]:
         """The outline, and the systems with those of their notes that are in sight."""
