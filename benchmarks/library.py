@@ -87,9 +87,8 @@ def make(scores: Path, folder: Path, sets: list[Path]) -> None:
     real, rng = len(list(folder.iterdir())), np.random.default_rng(0)
     for number in range(FILES - real):
         (folder / f"medley-{number}.mid").write_bytes(_medley(rng, pieces))
-    print(
-        f"{len(pieces)} scores of {np.mean(list(map(len, pieces))):.0f} notes on average, {real - len(pieces)} test pieces"
-    )
+    notes_each = np.mean(list(map(len, pieces)))
+    print(f"{len(pieces)} scores of {notes_each:.0f} notes on average, {real - len(pieces)} test pieces")
 
 
 def run(folder: Path, sets: list[Path]) -> None:

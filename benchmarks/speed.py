@@ -107,9 +107,8 @@ def main(folder: Path) -> None:
         print(f"scoregaze {' '.join(arguments)}: {_time_command(folder, *arguments, runs=3):.2f} s", flush=True)
     for workers in "12":
         shutil.rmtree(folder / "results", ignore_errors=True)
-        print(
-            f"batch of {BATCH_PAIRS}, {workers} worker(s): {_time_command(folder, 'batch', 'collection', '-o', 'results', '--workers', workers, runs=1):.1f} s"
-        )
+        seconds = _time_command(folder, "batch", "collection", "-o", "results", "--workers", workers, runs=1)
+        print(f"batch of {BATCH_PAIRS}, {workers} worker(s): {seconds:.1f} s")
 
 
 if __name__ == "__main__":

@@ -6,8 +6,7 @@ from torch.nn import functional
 
 from scoregaze.vision.vocabulary import (
     CELL_PX,
-    INVERTED_CHANNEL,
-    MARK_CHANNELS,
+    MARK_CHANNELS, ON_STAFF_CHANNEL,,
     STRIP_ROWS,
     TRAIT_CHANNELS,
     Field,
@@ -92,7 +91,7 @@ def staff_losses(answers: Tensor, targets: Tensor, weights: Tensor) -> dict[str,
 def marks_losses(answers: Tensor, targets: Tensor, weights: Tensor, traits: Tensor) -> dict[str, Tensor]:
     scale = 1 / (20 * len(answers))  # about one over the number of heads
     errors = functional.binary_cross_entropy_with_logits(
-        answers[:, : INVERTED_CHANNEL + 1], targets, weights, reduction="none"
+        answers[:, : ON_STAFF_CHANNEL + 1], targets, weights, reduction="none"
     ).sum((0, 2, 3))
     losses = {"heads": scale * errors[Kind.HEAD], "others": scale * errors[1:].sum()}
     labelled = (traits != UNKNOWN).any(1)

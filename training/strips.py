@@ -6,7 +6,6 @@ import numpy as np
 from scoregaze.vision.light import ink
 from scoregaze.vision.vocabulary import (
     CELL_PX,
-    INVERTED_CHANNEL,
     ON_STAFF_CHANNEL,
     STRIP_HEIGHT_PX,
     STRIP_ROWS,
@@ -74,13 +73,9 @@ class StripExamples:
             patch[:, hidden_px] = np.clip(1 - surface[:, hidden_px], 0, 1)
             on_staff[hidden], targets[..., hidden], traits[..., hidden] = False, 0, UNKNOWN
         strip = self._photograph(patch)
-        inverted = rng.random() < 0.04
-        if inverted:  # turned about the middle line
-            strip, on_staff = np.roll(strip[::-1, ::-1], CELL_PX, axis=0), on_staff[::-1]
-        if inverted or astray:
+        if astray:
             weights[:], traits[:] = 0, UNKNOWN
         targets[ON_STAFF_CHANNEL, TOP_STEP], weights[ON_STAFF_CHANNEL, TOP_STEP] = on_staff, 0.15
-        targets[INVERTED_CHANNEL, TOP_STEP], weights[INVERTED_CHANNEL, TOP_STEP] = inverted, 0.15 * on_staff
         return ink(strip)[None], targets, weights, traits
 
     def _off_the_paper(self, left: float, right: float) -> slice | None:
@@ -126,7 +121,7 @@ class StripExamples:
 
 def _targets(marks: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A mark's unit of probability is shared by the two columns around it, which keeps its exact place."""
-    targets = np.zeros((INVERTED_CHANNEL + 1, STRIP_ROWS, COLUMNS), np.float32)
+    targets = np.zeros((ON_STAFF_CHANNEL + 1, STRIP_ROWS, COLUMNS), np.float32)
     weights = np.zeros_like(targets)
     weights[: len(Kind)] = 1
     traits = np.full((len(TRAITS), STRIP_ROWS, COLUMNS), UNKNOWN, np.int8)

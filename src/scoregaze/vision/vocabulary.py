@@ -50,9 +50,7 @@ class Kind(IntEnum):
     STAFF_START = 13
 
 
-# The next two channels are read along the middle line.
-ON_STAFF_CHANNEL = len(Kind)
-INVERTED_CHANNEL = ON_STAFF_CHANNEL + 1
+ON_STAFF_CHANNEL = len(Kind)  # read along the middle line
 
 
 class Value(IntEnum):
@@ -91,6 +89,6 @@ HEAD_TRAITS = {
 }
 LINE_TRAITS = {"joined_up": 2, "joined_down": 2, "double": 2}
 TRAITS = HEAD_TRAITS | LINE_TRAITS
-_ends = (INVERTED_CHANNEL + 1 + np.cumsum([classes - 1 for classes in TRAITS.values()])).tolist()
+_ends = (ON_STAFF_CHANNEL + 1 + np.cumsum([classes - 1 for classes in TRAITS.values()])).tolist()
 TRAIT_CHANNELS = {name: slice(end - TRAITS[name] + 1, end) for name, end in zip(TRAITS, _ends, strict=True)}
 MARK_CHANNELS = _ends[-1]
