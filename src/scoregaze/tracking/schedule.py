@@ -34,6 +34,7 @@ class Schedule:
         self._since_reading, self._check_frames = SEARCH_FRAMES[1] - SEARCH_FRAMES[0], CHECK_FRAMES[0]
         self._retry_frames = RETRY_FRAMES[0]
         self._matches = self._passed_over = 0
+        self._unchecked = 0  # frames with a leaf in view since the last reading
         self._unread_spaces = self._unread_sharpness = 0.0
 
     def is_key(self, frame: Frame, in_view: list[Sighting], is_busy: bool) -> bool:
@@ -56,7 +57,7 @@ class Schedule:
         if self._unread_spaces > NEW_STAFF_SPACES:
             return self._since_reading >= self._retry_frames
         if self._in_view:
-            return self._since_reading >= self._check_frames
+            return self._unchecked >= self._check_frames and self._since_change > REST_FRAMES
         return self._since_reading >= SEARCH_FRAMES[1]
 
     def read_in_vain_spaces(self, frame: Frame) -> float:
@@ -66,7 +67,8 @@ class Schedule:
     def note(self, frame: Frame, findings: Findings) -> None:
         self._unread_spaces = min(self._unread_spaces, findings.unknown_spaces)
         if findings.was_read:
-            is_telling, self._since_reading = findings.new_notes >= TELLING_NOTES, 0
+            self._since_reading = self._unchecked = 0
+            is_telling = findings.new_notes >= TELLING_NOTES
             was_retry = self._unread_spaces > NEW_STAFF_SPACES and not is_telling
             self._retry_frames = min(3 * self._retry_frames, RETRY_FRAMES[1]) if was_retry else RETRY_FRAMES[0]
             self._unread_spaces, self._unread_sharpness = findings.unknown_spaces, frame.sharpness
@@ -76,6 +78,7 @@ class Schedule:
         self._since_key += 1
         self._since_reading += 1
         self._since_change += 1
+        self._unchecked += bool(in_view)
         matches = sum(sighting.pose.matches for sighting in in_view)
         if abs(matches - self._matches) > CHANGED_MATCHES * self._matches:
             self._matches, self._since_change = matches, 0

@@ -22,6 +22,7 @@ from scoregaze.vision import networks
 
 REMEMBERED_LEAVES = 48
 EXPECTED_LEAVES = 2  # the last seen are looked for in every frame that shows none
+BUSY_STRIDE = 3  # or in every third, while the other thread needs the time for a key frame
 
 
 class Tracker:
@@ -54,7 +55,7 @@ class Tracker:
         self._pending: tuple[Task, Future[Findings]] | None = None
         self._remembered: list[Leaf] = []  # the last seen first
         self._in_view: list[Sighting] = []
-        self._problem = "no-staves"
+        self._problem, self._frames = "no-staves", 0
         if live:
             interpreter.hurry()
             self._relax = weakref.finalize(self, interpreter.relax)
@@ -100,7 +101,8 @@ class Tracker:
 
     def _follow(self, frame: Frame) -> None:
         found = [sighting.followed(frame) for sighting in self._in_view]
-        if not self._in_view:
+        self._frames += 1
+        if not self._in_view and not (self._pending and self._frames % BUSY_STRIDE):
             found = [Sighting.recognised(leaf, frame) for leaf in self._remembered[:EXPECTED_LEAVES]]
         self._in_view = without_doubles([sighting for sighting in found if sighting])
         self._remember(self._in_view)
