@@ -11,6 +11,7 @@ import numpy as np
 
 from scoregaze.example import PHOTO
 
+GREEN, ORANGE = [18, 150, 90, 255], [194, 65, 12, 255]  # a note played right, and one of the left hand sounding
 SPIES = Path(__file__).with_name("spies.js")
 FLAGS = ["--disable-gpu", "--disable-quic", "--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
 
@@ -145,3 +146,6 @@ class User:
         self.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
         shares = [point["x"] / self.sheet["width"], point["y"] / self.sheet["height"]]
         return self.page.evaluate(PAINT, [".marks", *shares])
+
+    def comes_to_show(self, point, colour):
+        return any(self.paint(point) == colour for _ in range(100))

@@ -86,6 +86,11 @@ def test_corrections_loops_and_names_outlive_the_server(shelf, visitor):
         user.press(MARKUP)
         expect(user.page.get_by_role("button", name="Stop looping")).to_be_visible()
         user.press("More")
+        with user.page.expect_download() as download:
+            user.press("Save as one file, to send")
+        saved = download.value.path().read_text()
+        assert '"removed":true' in saved and MARKUP not in saved
+        user.press("More")
         user.press("Delete")
         user.press("Delete")
         expect(user.page.get_by_text("Tap the paper to hear it")).to_be_visible()

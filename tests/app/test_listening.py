@@ -12,6 +12,7 @@ from scoregaze.example import MIDI, PHOTO
 from scoregaze.export.files import Outputs
 from scoregaze.export.flatten import flatten
 from scoregaze.export.job import Job
+from tests.app.driving import ORANGE
 
 BAR_SEC = 1.5
 
@@ -80,6 +81,22 @@ def test_one_hand_alone_with_a_count_in_and_the_metronome(user):
     assert clicks[0][1] == clicks[3][1] > clicks[1][1] == clicks[2][1]
 
 
+def test_the_piano_has_dynamics_dampers_and_headroom(user):
+    soft, loud, damped, crashed = user.page.evaluate("""async () => {
+      const {Piano} = await import("./piano.js");
+      async function peak(pitches, velocity, heldSec, fromSec) {
+        const audio = new OfflineAudioContext(1, 2 * 44100, 44100), piano = new Piano(audio);
+        for (const pitch of pitches) piano.strike(pitch, velocity, 0.3)(0.3 + heldSec);
+        const samples = (await audio.startRendering()).getChannelData(0).subarray(fromSec * 44100);
+        return samples.reduce((most, sample) => Math.max(most, Math.abs(sample)), 0);
+      }
+      const fading = await peak([60], 110, 0.2, 1.5) / await peak([60], 110, 2, 1.5);
+      const chord = [36, 43, 48, 52, 55, 60, 64, 67, 72, 76];
+      return [await peak([60], 35, 1, 0), await peak([60], 110, 1, 0), fading, await peak(chord, 127, 1, 0)];
+    }""")
+    assert 0.01 < soft < loud / 3 and damped < 0.1 and loud < crashed <= 1
+
+
 def test_a_digital_piano_plays_instead_and_no_key_is_left_down(user):
     user.press("Sound")
     user.press("Use a digital piano")
@@ -131,10 +148,11 @@ def test_on_a_phone_lines_wrap_and_a_finger_taps_scrolls_and_loops(address, shel
 
 def test_labels_name_every_head_and_count_the_beats(user):
     user.page.evaluate("""() => {
-      const {fillText, clearRect} = CanvasRenderingContext2D.prototype;
+      const {fillText, clearRect, drawImage} = CanvasRenderingContext2D.prototype;
       Object.assign(CanvasRenderingContext2D.prototype, {
         clearRect(...box) { this.canvas.texts = []; clearRect.apply(this, box); },
-        fillText(text, ...at) { this.canvas.texts.push(text); fillText.call(this, text, ...at); },
+        fillText(text, ...at) { this.canvas.text = text; fillText.call(this, text, ...at); },
+        drawImage(stamp, ...at) { this.canvas.texts.push(stamp.text); drawImage.call(this, stamp, ...at); },
       });
     }""")
     labels = "document.querySelector('.labels').texts"
@@ -148,6 +166,18 @@ def test_labels_name_every_head_and_count_the_beats(user):
     user.page.get_by_label("Note values and counts").check()
     texts = user.page.evaluate(labels)
     assert texts[:6] == list("123123") and {"&", "1/4", "1/8", "1/2·"} <= set(texts)
+
+
+def test_beats_are_counted_by_the_printed_bars_whatever_meter_the_file_claims(user):
+    numbers = user.page.evaluate("""async () => {
+      const {Music} = await import("./music.js");
+      const spans = [[0, 1], [1, 4], [4, 7], [7, 9], [9, 10], [10, 13], [13, 16], [16, 19]];
+      const line = {space: 1}, outline = Array(6).fill([0, 0]);
+      line.bars = spans.map(([start, end]) => ({passes: [{start, end}], heads: [], outline, line}));
+      const beats = Array.from({length: 21}, (_, time) => [time, 1 + time % 4, 2]);
+      return new Music([{lines: [line]}], {notes: [], beats}).beats.map(({number}) => number).join("");
+    }""")
+    assert numbers.startswith("3" + "123" * 6)
 
 
 def test_the_exported_file_plays_and_highlights_offline(visitor, tmp_path):
@@ -164,8 +194,7 @@ def test_the_exported_file_plays_and_highlights_offline(visitor, tmp_path):
     held = user.heads(2)[0]
     assert user.paint(held)[3] == 0
     user.tap(user.middle(2))
-    user.page.wait_for_timeout(150)
-    assert user.paint(held)[3] == 255
+    assert user.comes_to_show(held, ORANGE)
     assert_hears(user, in_file(BAR_SEC, 2 * BAR_SEC))
     assert user.page.title() == "<!--<script>" and fetched == [path.as_uri()]
     assert path.read_text().count("data:image/jpeg") == 1  # the room around the paper is not sent

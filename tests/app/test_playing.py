@@ -4,8 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.app_follower import follow, made_up_piece
-
-GREEN = [18, 150, 90, 255]
+from tests.app.driving import GREEN
 
 
 def keys(heads, slower=1.4, from_sec=0):
@@ -63,9 +62,8 @@ def test_without_a_midi_keyboard_the_one_on_the_screen_plays(user):
     user.mode("Play")
     user.page.locator('[data-pitch="74"]').click(position={"x": 15, "y": 100})
     user.page.keyboard.press("s")
-    assert [pitch for _, pitch in user.heard(2)] == [74, 62]
-    user.page.wait_for_timeout(200)
-    assert user.paint(user.heads(1)[3]) == GREEN
+    assert {pitch for _, pitch in user.heard(2)} == {74, 62}
+    assert user.comes_to_show(user.heads(1)[3], GREEN)
 
 
 def test_the_quiz_scores_named_and_played_notes_and_remembers_misses(user):

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -109,6 +110,7 @@ class Shelf:
                 self._reading(record)  # refuses a pin that names no system, before it is kept
 
     def delete(self, piece: str) -> None:
+        self.store.load(piece)
         with self._locks[piece]:
             self.store.delete(piece)
 
@@ -217,7 +219,7 @@ def _page_key(original: Original, frame: int) -> str:
 
 
 def title_of(name: str) -> str:
-    words = PurePath(name).stem.replace("_", " ").strip()
+    words = re.sub(r"_|(?<=\w)-(?=\w)", " ", PurePath(name).stem).strip()
     return words[:1].upper() + words[1:]
 
 

@@ -37,11 +37,11 @@ def write_html(job: Job, path: Path) -> list[Path]:
     pages = [ShownPage(str(number), page.source, page, picture) for number, (page, picture) in pairs]
     reading = Reading("", in_order_of_play(pages), perform(read_midi(job.midi.read_bytes())))
     with job.outputs.writing(path) as (scratch,):
-        scratch.write_text(standalone_page(Record("", title_of(job.midi.name)), reading), "utf-8", "replace")
+        scratch.write_bytes(standalone_page(Record("", title_of(job.midi.name)), reading))
     return [path]
 
 
-def standalone_page(record: Record, reading: Reading) -> str:
+def standalone_page(record: Record, reading: Reading) -> bytes:
     """Of a photo, only the flattened paper goes into the file: nothing of the room around it."""
 
     def address(page: ShownPage, leaf: int | None) -> str:
@@ -53,7 +53,7 @@ def standalone_page(record: Record, reading: Reading) -> str:
         style="".join(path.read_text("utf-8") for path in sorted(STATIC.glob("*.css"))),
         modules=json.dumps({"imports": _modules("exported.js")}),
         piece=json.dumps(describe(record, matched, address), separators=(",", ":")).replace("<", "\\u003c"),
-    )
+    ).encode(errors="replace")
 
 
 def _modules(entry: str) -> dict[str, str]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from scoregaze.cli.align import split_arguments
+from scoregaze.cli.terminal import progress_bar
 from scoregaze.errors import ScoregazeError
 
 if TYPE_CHECKING:
@@ -59,17 +60,11 @@ def run_server(
 
 
 def _identifier(folder: Path) -> "Identify":
-    import threading
+    from scoregaze.library import Library
 
-    import scoregaze
-
-    library, lock = scoregaze.Library(folder), threading.Lock()
-
-    def identify(picture: Path) -> Path | None:
-        with lock:
-            return next((match.midi for match in library.identify(picture)), None)
-
-    return identify
+    with progress_bar("Indexing MIDI files") as progress:
+        library = Library(folder, progress)
+    return lambda picture: next((match.midi for match in library.identify(picture)), None)
 
 
 @click.command()

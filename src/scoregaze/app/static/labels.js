@@ -2,12 +2,13 @@
 import { distanceAlong, footOn, headsOf, shifted } from "./layout.js";
 import { noteName } from "./names.js";
 import { clamp, firstIndex, runs } from "./numbers.js";
+import { stamp, textWidth } from "./stamps.js";
 
 const TYPE_SPACES = 1.35;
 const LEAST_TYPE_SPACES = 1; // to which a tall chord's names may shrink
-const LEAST_TYPE_PX = 9;
+const LEAST_TYPE_PX = 10;
 const VALUE_TYPE_SHARE = 0.85;
-const DRAWN_SIZE = 20; // one font, scaled: changing fonts is slow
+
 const CHORD_SPACES = 1.4;
 const OPEN_ROOM_SPACES = 6.5; // beside a staff with no neighbour
 const MOST_STAGGER_ROWS = 3.5;
@@ -33,15 +34,10 @@ export function countOf(beats, time) {
   return twelfths < 0.5 ? String(beat.number) : (SYLLABLES[Math.round(twelfths)] ?? "");
 }
 
-/** @param {number} size */
-const font = (size) => `650 ${size}px system-ui, sans-serif`;
-
 /** The labels of one sheet. None is added where another is. */
 class Lettering {
   /** @type {Label[]} */
   labels = [];
-  /** @type {Map<string, number>} At a size of 1. */
-  #widths = new Map();
 
   /** @param {Brush} brush */
   constructor(brush) {
@@ -57,7 +53,7 @@ class Lettering {
   add(rows, from, outward, style) {
     const { size, line } = style;
     const wanted = rows.map((text, row) => {
-      return { ...style, text, place: shifted(from, outward, (row + 0.5) * size), width: this.#width(text) * size };
+      return { ...style, text, place: shifted(from, outward, (row + 0.5) * size), width: textWidth(text) * size };
     });
     const isTaken = this.labels.some((other) =>
       wanted.some(
@@ -76,15 +72,6 @@ class Lettering {
       if (this.add(rows, shifted(foot, outward, reach), outward, { size, line, colour })) return true;
     }
     return false;
-  }
-
-  /** @param {string} text */
-  #width(text) {
-    if (!this.#widths.has(text)) {
-      this.brush.pen.font = font(100);
-      this.#widths.set(text, this.brush.pen.measureText(text).width / 100);
-    }
-    return this.#widths.get(text) ?? 0;
   }
 }
 
@@ -149,18 +136,26 @@ function addValues(lettering, lanes) {
 function addCounts(lettering, line, beats) {
   const { staves } = line.system;
   const heads = line.bars.flatMap((bar) => bar.heads.filter((head) => !head.grace).sort((a, b) => a.onset - b.onset));
-  const counted = runs(heads, (first, head) => Math.abs(head.onset - first.onset) < 0.02).map(([head]) => {
-    return { point: [head.x, head.y], count: countOf(beats, head.onset) };
+  const counted = runs(heads, (first, head) => Math.abs(head.onset - first.onset) < 0.02).map((chord) => {
+    return { chord, point: [chord[0].x, chord[0].y], count: countOf(beats, chord[0].onset) };
   });
   const style = { size: lettering.size(line, TYPE_SPACES), line, colour: lettering.brush.colours.rhythm };
   // The beats come first, and what lies between them takes the room that is left.
-  for (const { point, count } of counted.sort((a, b) => Number(!Number(a.count)) - Number(!Number(b.count)))) {
+  for (const { chord, point, count } of counted.sort((a, b) => Number(!Number(a.count)) - Number(!Number(b.count)))) {
     const foot = footOn(staves[0].lines[staves.length > 1 ? 4 : 0], point, line.along);
     const gap =
       staves.length > 1
         ? distanceAlong(foot, footOn(staves[1].lines[0], point, line.along), line.down)
         : -6 * line.space;
-    if (count) lettering.add([count], shifted(foot, line.down, (gap - style.size) / 2), line.down, style);
+    // Off the middle if a head on ledger lines is there.
+    const depths = (/** @type {number} */ staff) =>
+      chord.filter((head) => head.staff === staff).map((head) => distanceAlong(foot, [head.x, head.y], line.down));
+    const clearance = 0.6 * line.space + style.size / 2;
+    const depth =
+      gap > 0
+        ? clamp(gap / 2, Math.max(...depths(0)) + clearance, Math.min(...depths(1)) - clearance)
+        : Math.min(gap / 2, Math.min(...depths(0)) - clearance);
+    if (count) lettering.add([count], shifted(foot, line.down, depth - style.size / 2), line.down, style);
   }
 }
 
@@ -177,25 +172,6 @@ export function drawLabels(brush, sheet, beats, { names, rhythm }) {
     for (const line of lines) addCounts(lettering, line, beats);
     addValues(lettering, lanes);
   }
-  const { pen } = brush;
-  const upright = pen.getTransform();
-  Object.assign(pen, {
-    textAlign: "center",
-    textBaseline: "middle",
-    lineJoin: "round",
-    strokeStyle: brush.colours.halo,
-  });
-  pen.font = font(DRAWN_SIZE);
-  pen.lineWidth = 0.3 * DRAWN_SIZE;
-  // All halos first, so that none bites into a neighbour.
-  for (const paint of /** @type {const} */ (["strokeText", "fillText"])) {
-    for (const { text, place, size, line, colour } of lettering.labels) {
-      const [cos, sin] = line.along.map((part) => (part * size) / DRAWN_SIZE);
-      pen.setTransform(upright);
-      pen.transform(cos, sin, -sin, cos, place[0], place[1]);
-      pen.fillStyle = colour;
-      pen[paint](text, 0, 0);
-    }
-  }
-  pen.setTransform(upright);
+  for (const { text, place, size, line, colour } of lettering.labels)
+    stamp(brush, text, place, line.along, size, colour);
 }

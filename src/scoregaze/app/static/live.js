@@ -7,7 +7,8 @@ import { hitOn, sheetOf } from "./layout.js";
 import { clearedBrush, drawChosenLabels, drawScene } from "./overlay.js";
 
 const LONG_SIDE_PX = 1920;
-const JPEG_QUALITY = 0.8;
+
+const JPEG_QUALITY = 0.75;
 const RETRY_MS = 1000;
 /** @type {Record<string, string>} */
 const ADVICE = { unreadable: "Move closer and hold still", "other-music": "This is other music" };
@@ -36,6 +37,7 @@ export class Live {
     this.#session = session;
     this.#camera = camera;
     listenForGestures(this.element, (x, y) => this.#locate(x, y), session.gestures);
+    this.element.prepend(camera.video); // some browsers pause a video that is not in the page
     this.#run();
   }
 
@@ -58,18 +60,17 @@ export class Live {
   /** The next frame is encoded while the server works on this one. */
   async #run() {
     const { video } = this.#camera;
-    let shown = Promise.resolve();
-    let grabbedAt = -1;
-    const spare = [h("canvas", "picture"), h("canvas", "picture")];
+    const nextFrame = () => new Promise((resolve) => video.requestVideoFrameCallback(resolve));
+    let [fresh, shown] = [nextFrame(), Promise.resolve()];
+    /** @type {HTMLCanvasElement[]} */
+    const spare = [];
     while (this.#isOpen) {
-      if (video.currentTime === grabbedAt || document.hidden) {
-        await new Promise(requestAnimationFrame);
-        continue;
-      }
-      grabbedAt = video.currentTime;
+      await fresh;
+      fresh = nextFrame();
       const frame = grab(video, spare.pop() ?? h("canvas", "picture"), LONG_SIDE_PX);
       const jpeg = jpegOf(frame, JPEG_QUALITY);
       await shown;
+      if (!this.#isOpen) return;
       shown = track(this.#session.piece.id, this.#name, jpeg).then(
         ({ pages }) => void spare.push(this.#show(frame, pages[0])),
         (error) => {
@@ -77,7 +78,6 @@ export class Live {
           return new Promise((resolve) => setTimeout(resolve, RETRY_MS));
         },
       );
-      await new Promise((resolve) => video.requestVideoFrameCallback(resolve));
     }
   }
 

@@ -2,6 +2,7 @@
 import * as api from "./api.js";
 import { h, reportFailures, toast } from "./dom.js";
 import { askToDelete, home, rename } from "./home.js";
+import { instruments } from "./instruments.js";
 import { acceptDrops } from "./intake.js";
 import { Live } from "./live.js";
 import { Practice } from "./practice.js";
@@ -91,4 +92,5 @@ async function route(known = undefined) {
 
 reportFailures();
 addEventListener("popstate", () => route());
-route();
+// The piano is built while the user chooses their files.
+route().then(() => instruments().piano.tune(Array.from({ length: 88 }, (_, key) => 21 + key)));

@@ -141,10 +141,19 @@ function beatsOf(sent, passes) {
   });
   if (onGrid.length < ON_GRID_SHARE * passes.length)
     return passes.map(({ start }) => ({ time: start, number: 1, parts: 0 }));
-  // The file's bars may be out of step with the print's, as when it gives a pickup no bar of its own.
-  const ends = onGrid.map(({ end }) => beats[firstIndex(beats, ({ time }) => time > end - TOGETHER_SEC)].number);
-  const usual = ends.sort((a, b) => a - b)[ends.length >> 1] ?? 1;
-  return usual === 1
-    ? beats
-    : beats.map((beat, index) => ({ ...beat, number: beats[index - usual + 1]?.number ?? beat.number + 1 }));
+  // The file's meter may be untrue, so the beats are numbered by the printed bars.
+  const beatAt = (/** @type {number} */ edge) => firstIndex(beats, ({ time }) => time > edge - TOGETHER_SEC);
+  const bars = passes.map(({ start, end }) => ({ first: beatAt(start), stop: beatAt(end) }));
+  const lengths = bars.map(({ first, stop }) => stop - first);
+  const usual = lengths.toSorted((a, b) => a - b)[lengths.length >> 1];
+  for (const [index, { first, stop }] of bars.entries()) {
+    // A pickup, or the second half of a split bar, is counted back from its end.
+    const isUpbeat = lengths[index] < usual && (index === 0 || lengths[index - 1] + lengths[index] === usual);
+    const opening = isUpbeat ? stop - usual : first;
+    const isRests = lengths[index] > usual && lengths[index] % usual === 0 && !passes[index].bar.heads.length;
+    for (let beat = Math.max(opening, 0); beat < stop; beat++) {
+      beats[beat].number = 1 + (isRests ? (beat - opening) % usual : beat - opening);
+    }
+  }
+  return beats;
 }

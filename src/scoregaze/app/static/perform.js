@@ -102,6 +102,7 @@ export class Perform {
   }
 
   leave() {
+    instruments().hush();
     clearTimeout(this.#ending);
     clearTimeout(this.#marking);
     Object.assign(this.#session.scene, { lit: new Map(), wrong: [], weak: new Set() });

@@ -5,6 +5,7 @@ import { prefs } from "./prefs.js";
 
 export const TEMPOS = { least: 0.25, most: 2 };
 const AHEAD_SEC = 0.3;
+const MOST_BEATS = 16; // in a bar
 const TICK_MS = 40;
 const LEAD_SEC = 0.015;
 const EARLY_SEC = 0.02; // a note this far before a barline belongs to the bar after it
@@ -87,7 +88,8 @@ export class Player {
     );
     const [beat, next] = [beats[index], beats[index + 1]];
     if (!next) return;
-    const inBar = Math.max(...beats.slice(index, index + 12).map(({ number }) => number));
+    const nextBar = beats.slice(index + 1, index + 1 + MOST_BEATS).findIndex(({ number }) => number === 1);
+    const inBar = beat.number + Math.max(nextBar, 0);
     const length = next.time - beat.time;
     const count = inBar + beat.number - 1 + Number(start - beat.time > EARLY_SEC);
     for (let click = 0; click < count; click++) {

@@ -54,6 +54,7 @@ export class Stand {
       fill(this.#column, ...elements);
     }
     for (const element of elements) this.#sight.observe(element);
+    elements[0]?.querySelector("img")?.setAttribute("loading", "eager");
     this.relabel();
   }
 
