@@ -83,3 +83,13 @@ def test_a_later_page_has_its_true_bar_numbers_or_none(meter):
     assert len(notes) > 50
     assert share(notes, heads, lambda note, head: note.measure == (head.bar if meter else None)) == 1
     assert page.systems[0].numbering == ("inferred" if meter else None)
+
+
+@pytest.mark.parametrize(("rests", "is_known"), [(1, False), (9, True)])
+def test_a_later_page_of_a_part_that_opens_with_rests(rests, is_known):
+    score = waltz()
+    score.bars[:0] = [Bar(["", ""]) for _ in range(rests)]
+    sounds, heads = score.perform()
+    sheet = engrave(score, pageHeight=1000)[1]
+    notes = sheet.pair(scoregaze.align(sheet.pixels, midi_bytes(sounds, score.meter)).pages[0])
+    assert share(notes, heads, lambda note, head: note.measure == (head.bar if is_known else None)) == 1

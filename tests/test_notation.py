@@ -148,3 +148,11 @@ def test_multi_bar_rests_count_their_bars():
         (m.number, m.count, m.start, m.end) for system in systems(alignment) for m in system.measures if m.count > 1
     ]
     assert rests == [(1, 4, 0, 8), (17, 7, 32, 46)]
+
+
+def test_a_clef_change_in_the_rests_that_open_a_line():
+    bars = random_bars(np.random.default_rng(8), [Part("bass")], 12)
+    bars[6:6] = [Bar([""], new_line=True), Bar(["r:4 tenor r:4 r:4 D4:4"]), Bar(["E4:2 bass C3:2"])]
+    alignment, notes, heads = aligned(Score([Part("bass")], bars), style={"breaks": "line"})
+    assert_all_right(notes, heads)
+    assert (systems(alignment)[1].first_measure, systems(alignment)[1].start) == (7, 12)

@@ -22,7 +22,7 @@ from scoregaze.vision import networks
 from scoregaze.vision.sight import Sight, see
 
 METHODS = ("default", "greedy", "crf", "crf-pairwise")
-LEAST_SPACE_PX = 4.2
+LEAST_SPACE_PX = 3.8
 LEGIBLE_SHARE = 0.62  # of the heads half seen, those seen clearly
 
 
@@ -146,7 +146,7 @@ def why_unmatched(sight: Sight, lines: list[Line]) -> str:
     if sight.space_px is None:
         return "no-staves"
     beliefs = np.concatenate([[], *(line.heads["belief"] for line in lines)])
-    has_heads = np.sum(beliefs > 0.8) > LEGIBLE_SHARE * np.sum(beliefs > 0.2)
+    has_heads = np.sum(beliefs > 0.95) > LEGIBLE_SHARE * np.sum(beliefs > 0.2)
     staves = [staff for line in lines for staff in line.system.staves]
     has_clefs = sum(staff.cut_left or staff.opening_clef() is not None for staff in staves) > len(staves) / 3
     return "other-music" if has_heads and has_clefs and sight.space_px >= LEAST_SPACE_PX else "unreadable"

@@ -21,6 +21,7 @@ LEAP_COST = 2e-4
 
 OPENING_BONUS = 4.0  # a line with a meter sign, at the start of the file
 CLOSING_BONUS = 3.0  # a double barline at its end
+SAME_LINE_BONUS = 1.5  # the rest of a line is seldom other music, unless it is a first ending
 PIN_BONUS = 30.0
 KEPT_EXITS = 600
 RIVAL_MARGIN = 7.0
@@ -74,6 +75,10 @@ class Chain:
         if phrase is phrase.line.phrases[0]:
             bonus[0] = OPENING_BONUS * phrase.line.opens_with_meter
             bonus[self.pins.get(phrase.line, [])] = PIN_BONUS
+        elif not any(
+            later.barlines[-1].repeat_end for later in phrase.line.phrases[phrase.line.phrases.index(phrase) :]
+        ):
+            bonus += SAME_LINE_BONUS
         return bonus
 
     def _jump_costs(self, index: int) -> tuple[float, float]:

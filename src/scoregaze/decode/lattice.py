@@ -131,9 +131,10 @@ class Lattice:
         opens_bar = np.zeros(len(xs))
         main = struck & ~self._small
         opens_bar[main] = np.diff(bars[main], prepend=0 if self.phrase.line.cut_left else -1) > 0
+        may_split = main & (bars == 1) & self.phrase.barlines[0].double  # a repeat sign may stand inside a bar
         plain = struck & np.append(struck[1:] & (np.diff(bars) == 0), False)
         widths = np.log(np.clip(gaps - ACCIDENTAL_SPACES * np.roll(self._signed, -1), 1.2, 99))
-        on_downbeat = BARLINE_BONUS * opens_bar + self._grid_cost * (2 * opens_bar - main)
+        on_downbeat = BARLINE_BONUS * opens_bar + self._grid_cost * (2 * opens_bar - main) * ~may_split
         on_long_note = -CROWDING_COST * (plain & (gaps < LEAST_SPACES)) - LONG_GRACE_COST * self._small
         features = np.stack(
             [
@@ -141,7 +142,7 @@ class Lattice:
                 on_long_note,
                 np.ones(len(xs)),
                 -EARLY_IN_ROLL_COST * (self._sizes > 2.2),
-                -self._grid_cost * opens_bar,
+                -self._grid_cost * opens_bar * ~may_split,
             ],
             axis=1,
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from scoregaze.decode.notation import ALTO, BASS, TREBLE, read_heads
-from scoregaze.vision.marks import CLEFS
+from scoregaze.vision.marks import CLEFS, HEADER_SPACES
 from scoregaze.vision.sight import Sight
 from scoregaze.vision.systems import Barline, System
 from scoregaze.vision.vocabulary import Kind
@@ -97,7 +97,7 @@ def _read_line(system: System, page: int, number: int, leaf: int, usual_key: int
     heads, columns_x = _columns(np.concatenate(by_staff))
     clear_x = heads["x"][heads["belief"] > 0.5]
     left, right = system.ends
-    first_x = min(clear_x.min(initial=right), left + 22)
+    first_x = min(clear_x.min(initial=right), sure_x[sure_x > left + HEADER_SPACES].min(initial=right), left + 22)
     signs, signs_x = system.signs(*CLEFS, Kind.KEY_SHARP, Kind.KEY_FLAT, Kind.METER)
     opening = (signs_x < first_x) & (signs["belief"] > 0.4)
     music_x = float(signs_x[opening].max(initial=left))

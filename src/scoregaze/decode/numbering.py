@@ -7,7 +7,7 @@ import numpy as np
 from scoregaze.decode.bars import Bar, Stretch
 from scoregaze.decode.replays import EXPLAINED_SHARE, Replay
 from scoregaze.decode.timing import is_pickup
-from scoregaze.piece.form import first_full_bar, grid_bar, repetitions
+from scoregaze.piece.form import first_full_bar, grid_bar, origin_is_clear, repetitions
 from scoregaze.piece.onsets import ON_GRID_QUARTERS
 
 COUNTED, INFERRED, PINNED = "counted", "inferred", "pinned"
@@ -88,6 +88,8 @@ def _anchor(stretch: Stretch, before: Stretch | None, numbered: list[Bar]) -> tu
         if last.number is None or last.start is None:
             return None
         known_bar, known_number = int(grid_bar(piece, last.start)), last.number
+    elif not origin_is_clear(piece):
+        return None
     # What the file plays twice, out of sight, may be printed once or twice.
     if any(start <= here and stop > known_bar + 1 for start, stop in repetitions(piece)):
         return None

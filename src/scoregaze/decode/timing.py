@@ -10,6 +10,7 @@ from scoregaze.decode.lattice import INSERTED
 from scoregaze.decode.verdict import RUN_SLACK_ONSETS
 from scoregaze.piece.form import PICKUP_SHARE, grid_bar
 from scoregaze.piece.onsets import ON_GRID_QUARTERS
+from scoregaze.piece.piece import Piece
 from scoregaze.vision.systems import Barline
 
 GRID_AGREEMENT = 0.72
@@ -38,7 +39,11 @@ def time_bars(stretches: list[Stretch]) -> None:
         if np.isinf(latest[-1]) and stretch.bars[-1].right.double:  # a last chord may be held beyond its bar
             stretch.bars[-1].end = max(float(times[-1]), stretch.onsets.piece.end)
         for bar, length in zip(stretch.bars, _usual_lengths(stretch, times), strict=True):
-            if (bar.opens_piece or (bar is stretch.bars[0] and stretch.start == 0)) and is_pickup(bar, stretch, length):
+            if (
+                (bar.opens_piece or (bar is stretch.bars[0] and stretch.start == 0))
+                and len(bar.struck)
+                and is_pickup(bar, stretch, length)
+            ):
                 bar.start = float(stretch.onsets.starts[bar.struck[0]])
 
 
@@ -58,8 +63,10 @@ def _local_medians(lengths: np.ndarray) -> np.ndarray:
 
 def is_pickup(bar: Bar, stretch: Stretch, full_length: float) -> bool:
     """Whether a piece's first bar is short, or only starts with a rest."""
-    if not len(bar.struck) or bar.end is None:
+    if bar.start is None or bar.end is None:
         return False
+    if not len(bar.struck):
+        return stretch.on_grid and bar.end - bar.start < NEARLY_FULL_SHARE * full_length
     missing = 1 - (bar.end - stretch.onsets.starts[bar.struck[0]]) / max(full_length, 1e-6)
     return bool(
         missing > LEAST_PICKUP_SHARE
@@ -161,7 +168,16 @@ def _times_on_grid(stretch: Stretch, earliest: np.ndarray, latest: np.ndarray) -
         times[group] = np.r_[lines[:from_left], lines[len(lines) - len(group) + from_left :]]
     for index in np.flatnonzero(np.isnan(times)).tolist():
         times[index] = _off_grid_time(stretch, times, index, min(latest[index], piece.end))
-    return np.maximum.accumulate(times)
+    return _share_out(np.maximum.accumulate(times), bars, piece)
+
+
+def _share_out(times: np.ndarray, bars: list[Bar], piece: Piece) -> np.ndarray:
+    """A bar of no length beside one of double length comes of a held note that was matched to the wrong head."""
+    lines = grid_bar(piece, times)
+    for index in np.flatnonzero((lines[2:] - lines[:-2] == 2) & (np.diff(lines)[1:] != 1)).tolist():
+        if not (bars[index].is_multi_rest or bars[index + 1].is_multi_rest or bars[index].right.double):
+            times[index + 1] = piece.bar_starts[lines[index] + 1]
+    return times
 
 
 def _off_grid_time(stretch: Stretch, times: np.ndarray, index: int, latest: float) -> float:
@@ -169,6 +185,8 @@ def _off_grid_time(stretch: Stretch, times: np.ndarray, index: int, latest: floa
     piece = stretch.onsets.piece
     opens, closes = piece.bar_starts[grid_bar(piece, latest) :][:2]
     share = (latest - opens) / (closes - opens)
+    if index == 0 and len(stretch.bars[0].struck) and stretch.bars[0].lead_spaces() > 0:
+        return float(opens)
     nearest = opens if share < 0.5 else closes
     barline = stretch.bars[index - 1].right if index else stretch.bars[0].left
     is_near = min(share, 1 - share) < 1 - NEARLY_FULL_SHARE or (
@@ -219,6 +237,8 @@ def _count_in_print(bars: list[Bar], lengths: np.ndarray) -> None:
         splits = index > 0 and (bar.left is not bars[index - 1].right or bar.left.double)
         if splits and abs(shares[index - 1] + shares[index] - 1) < 0.15:
             bars[index - 1].count, bar.count = bars[index - 1].count if index == 1 else 1, 0
+        elif bar.left is bar.line.barlines[0] and not bar.right.belief:  # a line without barlines
+            bar.count = None
         elif bar.is_multi_rest:
             bar.count = round(shares[index]) if abs(shares[index] - round(shares[index])) < 0.02 else None
         elif (

@@ -130,6 +130,10 @@ def _is_believed(run: Tally, onsets: Onsets) -> bool:
     return bool(run.score >= least_score and run.agreement >= least_agreement)
 
 
+def _may_be_ending(line: Line, phrase: int) -> bool:
+    return line.phrases[phrase].is_ending or line.barlines[-1].repeat_end
+
+
 def confidence(verdict: Verdict) -> dict[Line, float]:
     """The chance that each line is rightly placed, if no other place fits as well."""
     found = {}
@@ -142,5 +146,11 @@ def confidence(verdict: Verdict) -> dict[Line, float]:
             logit = 12 * (verdict.tallies[line].agreement - 0.62) + 2 * sum(
                 min(share, 0.85) - 0.4 for share in neighbours
             )
+            # What comes after the last phrase that was placed is not in the line's times.
+            last = max(index for index, phrase in enumerate(line.phrases) if phrase in verdict.placements)
+            if any(telling(phrase.heads).any() for phrase in line.phrases[last + 1 :]) and not _may_be_ending(
+                line, last + 1
+            ):
+                logit = min(logit, 0.5)
             found[line] = float(1 / (1 + np.exp(-logit)) * (1 - np.exp(-verdict.run_scores[line] / 8)))
     return found

@@ -6,6 +6,7 @@ from scoregaze.piece.onsets import ON_GRID_QUARTERS
 from scoregaze.piece.piece import Piece
 
 PICKUP_SHARE = 0.5  # a first note at least this far into its bar is taken for a pickup
+LONGEST_COUNT_IN_BARS = 2
 LEAST_REPEAT_BARS = 4
 MOST_REPEAT_BARS = 400
 LONGEST_ENDING_SHARE = 0.26
@@ -17,10 +18,17 @@ def grid_bar(piece: Piece, quarters: np.ndarray | float) -> np.ndarray:
     return np.searchsorted(piece.bar_starts, np.asarray(quarters) + ON_GRID_QUARTERS) - 1
 
 
+def origin_is_clear(piece: Piece) -> bool:
+    """A silent bar or two may be a count-in, or printed rests."""
+    return piece.is_counted_in or not 0 < grid_bar(piece, piece.notes["start"][0]) <= LONGEST_COUNT_IN_BARS
+
+
 def first_full_bar(piece: Piece) -> int:
     """The bar of the grid that a musician calls 1: after any count-in, and after a pickup."""
     start = piece.notes["start"][0]
     bar = int(grid_bar(piece, start))
+    if bar > LONGEST_COUNT_IN_BARS and not piece.is_counted_in:  # a part that begins with rests
+        bar, start = 0, 0
     opens, closes, next_closes = piece.bar_starts[bar : bar + 3]
     # The pickup may be padded with rests, or be given a short bar of its own.
     return bar + int(

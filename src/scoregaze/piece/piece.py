@@ -34,6 +34,7 @@ class Piece:
     tempo_map: np.ndarray  # (2, n): quarters, and the seconds at which they fall
     bar_starts: np.ndarray  # by the file's meter, which may be untrue; runs past the last note
     track_names: list[str]
+    is_counted_in: bool  # drums play before the first note
 
     def seconds(self, quarters: np.ndarray | float) -> np.ndarray:
         return np.asarray(np.interp(quarters, *self.tempo_map))
@@ -72,7 +73,7 @@ def piece_of(midi: MidiFile, name: str) -> Piece:
     bar_starts = _bar_starts(midi, float(notes["end"].max()))
     tempo_map = _tempo_map(midi, bar_starts[-1])
     notes["start_sec"], notes["end_sec"] = (np.interp(notes[edge], *tempo_map) for edge in ("start", "end"))
-    return Piece(name, notes, tempo_map, bar_starts, midi.track_names)
+    return Piece(name, notes, tempo_map, bar_starts, midi.track_names, bool(midi.notes["tick"][0] < pitched["tick"][0]))
 
 
 def _tempo_map(midi: MidiFile, end: float) -> np.ndarray:

@@ -18,6 +18,7 @@ READING_SPACE_PX = 10
 READING_LEEWAY = 1.42  # so that one of a JPEG's halved sizes always serves
 LEAST_SYMBOLS = 2  # ruled paper has none
 SHOW_THROUGH_SHARE = 0.33  # a staff this much fainter than the darkest is on the other side of the leaf
+TINY_SPACE_PX = 2.6  # staves this small may be music although no symbol shows
 TURNING_ODDS = 1.5
 CLEAR_STAFF_SPACES = 150  # with this much staff read, no other way of looking is tried
 
@@ -54,7 +55,8 @@ def see(picture: Picture, stages: Stages | None = None) -> Sight:
         grey, to_grey = pyramid.at(READING_SPACE_PX / space, READING_LEEWAY)
         staves = _read(curves, pyramid, grey, to_grey)
         spaces = sum(staff.right - staff.left for staff in staves)
-        if spaces > best_spaces or (best.space_px is None and survey.staff_spaces > CLEAR_STAFF_SPACES):
+        is_tiny = survey.staff_spaces > CLEAR_STAFF_SPACES and space * picture.finest_scale < TINY_SPACE_PX
+        if spaces > best_spaces or (best.space_px is None and is_tiny):
             leaves = [Leaf(_outline(glance, systems, picture), systems) for systems in arrange(staves)]
             best, best_spaces = Sight(leaves, space * picture.finest_scale), spaces
             if stages:

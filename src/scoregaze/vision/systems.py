@@ -10,6 +10,7 @@ from scoregaze.vision.vocabulary import Kind
 
 NEIGHBOUR_STEPS = 64  # staves further apart than this are never of one system
 SAME_STAFF_STEPS = 6
+BEAMS_STEPS = 14
 SAME_BARLINE_SPACES = 1.0
 WORST_SHEAR_SPACES = 2.5
 USUAL_SIZE_LOGIT = 7
@@ -95,7 +96,10 @@ def _leaves(staves: list[Staff]) -> list[list[Staff]]:
     spans = np.array([(staff.left, staff.right) for staff in staves])
     over = (xs > spans[:, :1]) & (xs < spans[:, 1:])  # [a, b]: the centre of b is over or under a
     lengths = spans[:, 1] - spans[:, 0]
-    doubled = (over & (np.abs(steps) < SAME_STAFF_STEPS) & (lengths[:, None] > lengths)).any(axis=0)
+    # A row of beams beside a staff can look like a short one without a clef.
+    is_beams = (lengths < lengths[:, None] / 2) & [staff.opening_clef() is None for staff in staves]
+    too_near = np.abs(steps) < np.where(is_beams, BEAMS_STEPS, SAME_STAFF_STEPS)
+    doubled = (over & too_near & (lengths[:, None] > lengths)).any(axis=0)
     linked = (over | over.T) & ~doubled & ~doubled[:, None]
     for _ in range(len(staves).bit_length()):
         linked = linked @ linked
