@@ -6,7 +6,10 @@ import { listenForGestures } from "./gestures.js";
 import { hitOn, sheetOf } from "./layout.js";
 import { clearedBrush, drawChosenLabels, drawScene } from "./overlay.js";
 
-const LONG_SIDE_PX = 1920;
+// Frames are sent small while the staves stay this clear in them, which is quicker for both sides and the network.
+const LONG_SIDE_PX = { full: 1920, small: 1280 };
+const SMALL_SPACE_PX = { enough: 8, least: 6.5 };
+const LOST_MS = 1000;
 
 const JPEG_QUALITY = 0.75;
 const RETRY_MS = 1000;
@@ -26,10 +29,12 @@ export class Live {
   /** @type {Sheet | null} */
   #sheet = null;
   #isOpen = true;
+  #longSidePx = LONG_SIDE_PX.full;
+  #clearAtMs = 0;
 
   /** @param {import("./session.js").Session} session */
   static async open(session) {
-    return new Live(session, await openCamera(LONG_SIDE_PX));
+    return new Live(session, await openCamera(LONG_SIDE_PX.full));
   }
 
   /** @param {import("./session.js").Session} session @param {Awaited<ReturnType<typeof openCamera>>} camera */
@@ -67,7 +72,7 @@ export class Live {
     while (this.#isOpen) {
       await fresh;
       fresh = nextFrame();
-      const frame = grab(video, spare.pop() ?? h("canvas", "picture"), LONG_SIDE_PX);
+      const frame = grab(video, spare.pop() ?? h("canvas", "picture"), this.#longSidePx);
       const jpeg = jpegOf(frame, JPEG_QUALITY);
       await shown;
       if (!this.#isOpen) return;
@@ -89,6 +94,7 @@ export class Live {
     this.#picture = frame;
     const sheet = sheetOf({ ...page, indices: [...page.systems.keys()] }, "photo");
     this.#sheet = sheet;
+    this.#chooseSize(sheet);
     this.#advice.hidden = !page.problem;
     const advice = ADVICE[page.problem ?? ""] ?? "Point the camera at the music";
     if (this.#advice.textContent !== advice) fill(this.#advice, advice);
@@ -107,6 +113,15 @@ export class Live {
     this.relabel();
     this.draw();
     return before;
+  }
+
+  /** @param {Sheet} sheet */
+  #chooseSize({ lines, sent }) {
+    const space = lines.length ? Math.min(...lines.map((line) => line.space)) : 0;
+    const spacePx = space * Math.min(LONG_SIDE_PX.small / Math.max(sent.width, sent.height), 1);
+    if (spacePx > SMALL_SPACE_PX.least) this.#clearAtMs = performance.now();
+    if (spacePx > SMALL_SPACE_PX.enough) this.#longSidePx = LONG_SIDE_PX.small;
+    else if (performance.now() - this.#clearAtMs > LOST_MS) this.#longSidePx = LONG_SIDE_PX.full;
   }
 
   /** Where the frame lies in the window, which it fits without cropping. @param {Sheet} sheet */
