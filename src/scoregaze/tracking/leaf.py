@@ -118,6 +118,11 @@ class Sighting:
         shared, _ = cv2.intersectConvexConvex(mine, theirs)
         return shared > LEAST_OVERLAP * min(cv2.contourArea(mine), cv2.contourArea(theirs))
 
+    def may_hold(self, points_px: np.ndarray) -> np.ndarray:
+        """Which of these points are on the leaf, for all that is known of its extent."""
+        points, outline = self.pose.warp.to_paper(points_px), np.array(self.leaf.outline)
+        return ((points > outline.min(axis=0)) & (points < outline.max(axis=0))).all(axis=1) | self.leaf.is_outline_cut
+
     def accounts_for(self, staff_px: np.ndarray) -> np.ndarray:
         """Which of these points lie on a line that is placed in the file and shows as it did."""
         points, area = self.pose.warp.to_paper(staff_px), self.pose.area

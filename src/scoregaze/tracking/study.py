@@ -17,9 +17,11 @@ from scoregaze.vision import networks, survey
 from scoregaze.vision.sight import see
 from scoregaze.vision.vocabulary import STRIP_HEIGHT_PX, Field
 
-NEW_STAFF_SPACES = 40  # less unknown staff than this is not worth a reading
+SURE_STAFF_LOGIT = 2.0  # grain and lettering in the dark pass for staff below this
+NEW_STAFF_SPACES = 30  # less unknown staff than this is not worth a reading
 GLANCE_SPACE_PX = 2.8  # about the least at which the staff network sees well
 CLOSE_ZOOM = 0.3  # for print that is too large for the usual glance
+ASIDE_WEIGHT = 0.25  # beside the known leaves, a little staff is clutter and a facing page is a lot
 OTHER_VIEW = 1.3  # with this much more unknown staff than was read in vain, a reading is worth another try
 
 
@@ -98,12 +100,14 @@ def _staff_cells(picture: Picture, in_view: list[Sighting]) -> tuple[np.ndarray,
         scales = [GLANCE_SPACE_PX / max(in_view[0].pose.space_px, GLANCE_SPACE_PX / (2 * usual))]
     glances = (survey.survey_pixels(*pyramid.at(scale, leeway=1.12)) for scale in scales)
     glance = max(glances, key=lambda glance: glance.staff_spaces)
-    cells = np.argwhere(glance.fields[Field.STAFF] > 0.5)[:, ::-1]
-    return survey.transform(glance.cells_to_picture, cells), glance.staff_spaces / max(len(cells), 1)
+    logits = glance.fields[Field.STAFF]
+    cells = np.argwhere(logits > SURE_STAFF_LOGIT)[:, ::-1]
+    return survey.transform(glance.cells_to_picture, cells), glance.staff_spaces / max(int(np.sum(logits > 0.5)), 1)
 
 
 def _unknown_spaces(staff_px: np.ndarray, cell_spaces: float, in_view: list[Sighting]) -> float:
-    unknown = np.ones(len(staff_px), bool)
-    for sighting in in_view if len(staff_px) else []:
-        unknown &= ~sighting.accounts_for(staff_px)
-    return cell_spaces * int(unknown.sum())
+    if not in_view or not len(staff_px):
+        return cell_spaces * len(staff_px)
+    known = np.any([sighting.accounts_for(staff_px) for sighting in in_view], axis=0)
+    on_leaf = np.any([sighting.may_hold(staff_px) for sighting in in_view], axis=0)
+    return cell_spaces * float(np.where(on_leaf, 1, ASIDE_WEIGHT)[~known].sum())
