@@ -58,3 +58,17 @@ def test_bars_after_a_repeat_out_of_sight_are_not_numbered_by_guess():
     )
     assert alignment.matched
     assert {(system.first_measure, system.numbering) for system in systems(alignment)} == {(None, None)}
+
+
+def test_verses_over_several_photos_with_a_last_page_of_one_bar():
+    bars = random_bars(np.random.default_rng(15), PIANO, 18, beats=3)
+    bars[2].left, bars[17].right = "rptstart", "rptend"
+    bars.append(Bar(["C5:2.", "C3:2."], right="end"))
+    for bar in bars[::3]:
+        bar.new_line = True
+    order = [0, 1, *[*range(2, 18)] * 3, 18]
+    alignment, notes, heads = aligned(
+        Score(PIANO, bars, (3, 4)), order, style={"breaks": "line", "systemMaxPerPage": 2}
+    )
+    assert [len(page.systems) for page in alignment.pages] == [2, 2, 2, 1]
+    assert_all_right(notes, heads, at_least=0.995)

@@ -19,7 +19,7 @@ NEW_LEAF_SHARE = 0.7
 LATENESS_COST = 4e-4
 LEAP_COST = 2e-4
 
-OPENING_BONUS = 4.0  # a line with a meter sign, at the start of the file
+OPENING_BONUS = 4.0  # for a line with a meter sign at the start of the file, and a quarter of it without
 CLOSING_BONUS = 3.0  # a double barline at its end
 SAME_LINE_BONUS = 1.5  # the rest of a line is seldom other music, unless it is a first ending
 PIN_BONUS = 30.0
@@ -73,7 +73,7 @@ class Chain:
     def _bonus(self, phrase: Phrase) -> np.ndarray:
         bonus = np.zeros(len(self._ramp))
         if phrase is phrase.line.phrases[0]:
-            bonus[0] = OPENING_BONUS * phrase.line.opens_with_meter
+            bonus[0] = OPENING_BONUS * (1 if phrase.line.opens_with_meter else 0.25)
             bonus[self.pins.get(phrase.line, [])] = PIN_BONUS
         elif not any(
             later.barlines[-1].repeat_end for later in phrase.line.phrases[phrase.line.phrases.index(phrase) :]
@@ -129,7 +129,8 @@ class Chain:
 
     def _closing_scores(self, index: int) -> np.ndarray:
         exits = self._exits[index]
-        at_end = exits.played & (exits.positions == len(self.states)) & self.phrases[index].barlines[-1].double
+        last = self.phrases[index].barlines[-1]
+        at_end = exits.played & (exits.positions == len(self.states)) & (last.double and not last.repeat_end)
         return exits.values + CLOSING_BONUS * at_end
 
     def best_score(self) -> float:

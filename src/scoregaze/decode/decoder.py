@@ -1,5 +1,6 @@
 """The decoder from end to end: what was seen in each document, and the piece, to systems of the result."""
 
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from scoregaze.decode.numbering import number_bars
 from scoregaze.decode.replays import Replay, find_replays
 from scoregaze.decode.search import Located, Search
 from scoregaze.decode.timing import time_bars
-from scoregaze.decode.verdict import confidence
+from scoregaze.decode.verdict import confidence, runs
 from scoregaze.decode.voicing import NoteIndex
 from scoregaze.piece.onsets import Onsets
 
@@ -34,8 +35,26 @@ class Decoded:
     bars: dict[Line, list[Bar]]
 
 
+def _as_one_document(documents: list[list[Line]], search: Search) -> tuple[list[Line], Located] | None:
+    """Pictures mostly come in order, and then they are best read like the pages of a PDF."""
+    lines = [line for document in documents for line in document]
+    seen = [line.heads for line in lines]
+    located = search.locate(lines)
+    placements = located.verdict.placements
+    turns = [(before, after) for before, after in itertools.pairwise(placements) if before.line.page != after.line.page]
+    is_whole = all(any(line in located.verdict.tallies for line in document) for document in documents)
+    if is_whole and all(len(runs({phrase: placements[phrase] for phrase in turn})) == 1 for turn in turns):
+        return lines, located
+    for line, heads in zip(lines, seen, strict=True):
+        line.heads = heads
+    return None
+
+
 def place_documents(documents: list[list[Line]], search: Search) -> list[Decoded]:
-    located = [search.locate(lines) for lines in documents]
+    if len(documents) > 1 and (whole := _as_one_document(documents, search)):
+        documents, located = [whole[0]], [whole[1]]
+    else:
+        located = [search.locate(lines) for lines in documents]
     for index in [*range(len(located))] * 2 * (len(located) > 1):
         located[index] = _among_others(located[index], located[:index] + located[index + 1 :])
     decoded = []

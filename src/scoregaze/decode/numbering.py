@@ -28,7 +28,7 @@ def number_bars(stretches: list[Stretch], replays: list[Replay], pins: Mapping[t
             openers.append((stretch, before))
     for bars, (stretch, before) in zip(passages, openers, strict=True):
         if anchor := _anchor(
-            stretch, before, [bar for earlier in passages for bar in earlier if bar.number is not None]
+            stretch, before, replays, [bar for earlier in passages for bar in earlier if bar.number is not None]
         ):
             _count_from(bars, *anchor)
         pinned = [bar for bar in bars if bar.left is bar.line.barlines[0] and (bar.line.page, bar.line.number) in pins]
@@ -42,6 +42,8 @@ def _comes_next(before: Stretch, stretch: Stretch, replays: list[Replay]) -> boo
     """Whether no printed bar that the file plays lies between the two."""
     starts = stretch.onsets.starts
     low, high = before.bars[-1].end or 0, stretch.bars[0].start or 0
+    if before.times[1] == stretch.times[0] and not stretch.on_grid:
+        return True
     if high < low - ON_GRID_QUARTERS:
         return False
     between = starts[(starts > low - ON_GRID_QUARTERS) & (starts < high - ON_GRID_QUARTERS)]
@@ -61,7 +63,9 @@ def _note_split_bar(before: Stretch, stretch: Stretch) -> None:
             stretch.bars[0].count = 0
 
 
-def _anchor(stretch: Stretch, before: Stretch | None, numbered: list[Bar]) -> tuple[Bar, int, str] | None:
+def _anchor(
+    stretch: Stretch, before: Stretch | None, replays: list[Replay], numbered: list[Bar]
+) -> tuple[Bar, int, str] | None:
     """A bar of the stretch whose number is known, that number, and how it is known."""
     piece, first = stretch.onsets.piece, stretch.bars[0]
     assert first.start is not None and first.end is not None
@@ -75,6 +79,10 @@ def _anchor(stretch: Stretch, before: Stretch | None, numbered: list[Bar]) -> tu
                 return bar, other.number, other.numbering or INFERRED
     opens_file = stretch.start <= STRAY_ONSETS and (
         first.opens_piece or first.start <= piece.notes["start"][0] + ON_GRID_QUARTERS
+    )
+    opens_file |= any(
+        replay.covers(stretch.times[0]) and replay.move(stretch.times[0]) <= stretch.onsets.starts[0]
+        for replay in replays
     )
     if opens_file and not first.line.cut_left:
         lengths = [(bar.end or 0) - (bar.start or 0) for bar in stretch.bars[1:4]] or [first.end - first.start]

@@ -55,7 +55,8 @@ class _Matcher:
         first, last = np.searchsorted(
             self.starts, np.array([stretch.bars[0].start, stretch.bars[-1].end]) - ON_GRID_QUARTERS
         ).tolist()
-        return min(first, stretch.start), max(last, stretch.end)
+        start, end = np.searchsorted(self.starts, np.array(stretch.times) - 1e-6).tolist()
+        return min(first, start), max(last, end)
 
     def _follow(self, printed: int, again: int, stop: int) -> list[tuple[int, int]]:
         """Pairs onsets for as long as both run alike, through the slips of a live performance."""
@@ -138,7 +139,6 @@ def find_replays(stretches: list[Stretch]) -> list[Replay]:
     ):
         return []
     onsets = max((stretch.onsets for stretch in stretches), key=len)
-    stretches = [stretch for stretch in stretches if stretch.onsets is onsets]
     matcher = _Matcher(stretches, onsets)
     replays = []
     for first, stop in (
