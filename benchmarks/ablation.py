@@ -27,7 +27,7 @@ VARIANTS: dict[str, dict[str, float]] = {
         f"chain.{jump}_COST": NEARLY_FREE for jump in ("OUT_OF_SIGHT", "DOUBLE_BAR", "FORWARD", "ANYWHERE")
     },
     "Without the pairwise term": {
-        f"lattice.{name}": 0 for name in ("BARLINE_BONUS", "SPACING_WEIGHT", "CROWDING_COST")
+        f"lattice.{name}": 0 for name in ("BARLINE_BONUS", "TRUE_GRID_COST", "SPACING_WEIGHT", "CROWDING_COST")
     },
     "Without the latent clef": {"search.ROUNDS": 1},
 }

@@ -175,6 +175,14 @@ def test_views_of_a_score_with_a_pickup_are_labelled_as_a_musician_counts(labell
     assert sorted(pitch for one in systems for pitch in one.notes[:, 2]) == sorted(piece.notes["pitch"])
 
 
+def test_a_transposing_part_is_labelled_with_the_pitches_that_sound(tmp_path):
+    mei = random_score(6, 4).mei().replace('<staffDef n="1"', '<staffDef n="1" trans.semi="-2" trans.diat="-1"')
+    views.write_views(mei, tmp_path / "clarinet", views.Camera())
+    (case,) = read_cases(tmp_path)
+    pitches = [pitch for system in case.pages[0].systems for pitch in system.notes[:, 2]]
+    assert sorted(pitches) == sorted(load_piece(case.midi).notes["pitch"])
+
+
 def test_views_never_overwrite_and_name_what_they_leave_out(labelled, tmp_path):
     assert "is not empty" in run(labelled.parent / "waltz.mei", "-o", labelled, command=views.main).stderr
     (tmp_path / "notes.txt").write_text("not a score")

@@ -20,7 +20,7 @@ from training.camera import View
 from training.made import STYLE
 from training.pages import LabelledPage
 from training.scenes import photograph
-from training.verovio_pages import Engraving
+from training.verovio_pages import XML_ID, Engraving
 
 SCORE_ENDINGS = (".musicxml", ".xml", ".mei", ".krn", ".abc")
 TURN_RAD = 0.08  # at most, either way
@@ -60,6 +60,7 @@ class LabelledScore:
             raise ValueError("the score has no notes")
         barlines = [*(moment for moment in moments if "measureOn" in moment), moments[-1]]
         lengths = np.diff([barline["qstamp"] for barline in barlines]).tolist()
+        self._transpositions = _transpositions(self.toolkit.getMEI())
         self.bars: dict[str, Bar] = {}
         number = 0 if len(lengths) > 1 and lengths[0] < lengths[1] else 1
         for index, (opening, closing) in enumerate(itertools.pairwise(barlines)):
@@ -69,6 +70,11 @@ class LabelledScore:
                 number, opening["qstamp"], lengths[index], opening["tstamp"] / 1000, closing["tstamp"] / 1000
             )
             number += 1
+
+    def pitch(self, note: str) -> int | None:
+        """As it sounds in the MIDI file."""
+        written = self.toolkit.getMIDIValuesForElement(note).get("pitch")
+        return None if written is None else written + self._transpositions.get(note, 0)
 
     def midi(self) -> bytes:
         """With a meter for each bar's true length, where Verovio's own would shift the grid after a pickup."""
@@ -116,10 +122,22 @@ class LabelledScore:
                 "measures": [bars[0].number, bars[-1].number],
                 "staves": _seen(view, middles),
                 "notes": [
-                    {"x": x, "y": y, "pitch": self.toolkit.getMIDIValuesForElement(name).get("pitch")}
-                    for name, (x, y) in zip(names, places, strict=True)
+                    {"x": x, "y": y, "pitch": self.pitch(name)} for name, (x, y) in zip(names, places, strict=True)
                 ],
             }
+
+
+def _transpositions(mei: str) -> dict[str, int]:
+    """Semitones by which each note sounds above the print."""
+    by_staff: dict[str | None, int] = {}
+    by_note = {}
+    for element in ElementTree.fromstring(mei).iter():
+        if element.tag.endswith("}staffDef") and "trans.semi" in element.attrib:
+            by_staff[element.get("n")] = int(element.attrib["trans.semi"])
+        elif element.tag.endswith("}staff"):
+            semitones = by_staff.get(element.get("n"), 0)
+            by_note |= {note.get(XML_ID, ""): semitones for note in element.iterfind(".//{*}note")}
+    return by_note
 
 
 def _seen(view: View, points_px: np.ndarray) -> list:
