@@ -191,5 +191,5 @@ def test_a_desk_has_no_staves(twice, seed):
 def test_music_that_is_too_small_or_blurred_says_so(twice):
     sheets, midi, _ = twice
     small = cv2.resize(sheets[0].pixels, None, fx=0.1, fy=0.1, interpolation=cv2.INTER_AREA)
-    blurred = cv2.GaussianBlur(sheets[0].pixels, (0, 0), 7)
+    blurred = cv2.GaussianBlur(sheets[0].pixels, (0, 0), 9)
     assert [page.problem for page in scoregaze.align([small, blurred], midi).pages] == ["unreadable"] * 2

@@ -151,8 +151,14 @@ def test_multi_bar_rests_count_their_bars():
 
 
 def test_a_clef_change_in_the_rests_that_open_a_line():
-    bars = random_bars(np.random.default_rng(8), [Part("bass")], 12)
-    bars[6:6] = [Bar([""], new_line=True), Bar(["r:4 tenor r:4 r:4 D4:4"]), Bar(["E4:2 bass C3:2"])]
+    bars = random_bars(np.random.default_rng(8), [Part("bass")], 5)
+    bars[3:3] = [Bar([""], new_line=True), Bar(["r:4 tenor r:4 r:4 D4:4"]), Bar(["E4:2 bass C3:2"])]
     alignment, notes, heads = aligned(Score([Part("bass")], bars), style={"breaks": "line"})
     assert_all_right(notes, heads)
-    assert (systems(alignment)[1].first_measure, systems(alignment)[1].start) == (7, 12)
+    assert (systems(alignment)[1].first_measure, systems(alignment)[1].start) == (4, 6)
+
+
+@pytest.mark.parametrize("clefs", [("treble", "treble8"), ("treble", "treble", "treble8", "bass")])
+def test_an_octave_clef_among_others(clefs):
+    _, notes, heads = aligned(random_score(9, 20, [Part(clef, sharps=2) for clef in clefs]))
+    assert_all_right(notes, heads)

@@ -38,9 +38,9 @@ def noise(rng: np.random.Generator, shape: tuple[int, ...], grain_px: float = 1)
     return _noise_tile()[top : top + shape[0], left : left + shape[1]]
 
 
-def lettering(text: str, typeface: str, size_px: float) -> np.ndarray:
-    """The text as ink, from 0 to 1."""
-    font = ImageFont.truetype(typeface, size_px)
+def lettering(text: str, typeface: str | None, size_px: float) -> np.ndarray:
+    """The text as ink, from 0 to 1. Without a typeface it takes Pillow's own, which every machine has."""
+    font = ImageFont.truetype(typeface, size_px) if typeface else ImageFont.load_default(size_px)
     left, top, right, bottom = font.getbbox(text)
     picture = Image.new("L", (int(right - left) + 2, int(bottom - top) + 2))
     ImageDraw.Draw(picture).text((1 - left, 1 - top), text, 255, font)

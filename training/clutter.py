@@ -1,5 +1,7 @@
 """What lies around sheet music, and what might be taken for it: wood, keys, stripes, ruled paper, prose."""
 
+import functools
+
 import cv2
 import numpy as np
 
@@ -53,19 +55,28 @@ def _things(rng: np.random.Generator) -> np.ndarray:
     return cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.6, 2))
 
 
-def _prose(rng: np.random.Generator) -> np.ndarray:
+def _prose(rng: np.random.Generator, many_typefaces: bool) -> np.ndarray:
     picture = np.ones((2 * SIDE_PX, 2 * SIDE_PX), np.float32)
     size_px, typeface = rng.uniform(9, 50), rng.choice(TYPEFACES)
-    line = lettering(" ".join(random_word(rng) for _ in range(60)), typeface, size_px)
+    line = lettering(" ".join(random_word(rng) for _ in range(60)), typeface if many_typefaces else None, size_px)
     for top in range(0, len(picture) - len(line), int(size_px * rng.uniform(1.1, 2.4))):
         words = np.roll(line, rng.integers(line.shape[1]), axis=1)[:, : rng.integers(SIDE_PX, 2 * SIDE_PX)]
         picture[top : top + len(line), : words.shape[1]] *= 1 - 0.85 * words
     return cv2.resize(picture, (SIDE_PX, SIDE_PX), interpolation=cv2.INTER_AREA)
 
 
-def texture(rng: np.random.Generator) -> np.ndarray:
+def texture(rng: np.random.Generator, many_typefaces: bool = False) -> np.ndarray:
     """A square of some surface, as reflectance around 1."""
-    makers = (_wood, _wood, _keys, _stripes, _cloth, _things, _things, _prose)
+    makers = (
+        _wood,
+        _wood,
+        _keys,
+        _stripes,
+        _cloth,
+        _things,
+        _things,
+        functools.partial(_prose, many_typefaces=many_typefaces),
+    )
     return np.clip(makers[rng.integers(len(makers))](rng), 0.02, 1.7).astype(np.float32)
 
 

@@ -6,7 +6,8 @@ from torch.nn import functional
 
 from scoregaze.vision.vocabulary import (
     CELL_PX,
-    MARK_CHANNELS, ON_STAFF_CHANNEL,,
+    MARK_CHANNELS,
+    ON_STAFF_CHANNEL,
     STRIP_ROWS,
     TRAIT_CHANNELS,
     Field,

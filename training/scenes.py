@@ -69,7 +69,7 @@ class SceneExamples:
 
     def __init__(self, rng: np.random.Generator, pages: list[LabelledPage], shares: np.ndarray) -> None:
         self.rng, self.pages, self.shares = rng, pages, shares
-        self.textures = [clutter.texture(rng) for _ in range(TEXTURES)]
+        self.textures = [clutter.texture(rng, many_typefaces=True) for _ in range(TEXTURES)]
         self.pyramids = []
         for page in pages:
             half = cv2.resize(255 - page.pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)

@@ -44,7 +44,7 @@ class StripExamples:
     def __init__(self, rng: np.random.Generator, pages: list[LabelledPage], shares: np.ndarray) -> None:
         self.rng, self.pages, self.shares = rng, pages, shares
         self.rare = [page.marks[_rare(page.marks)] for page in pages]
-        self.textures = [clutter.texture(rng) for _ in range(TEXTURES)]
+        self.textures = [clutter.texture(rng, many_typefaces=True) for _ in range(TEXTURES)]
 
     def draw(self) -> tuple[np.ndarray, ...]:
         rng = self.rng

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -9,6 +11,8 @@ from tests.app.driving import User, film, launch
 
 @pytest.fixture(scope="package")
 def browser(tmp_path_factory):
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is not on PATH")
     camera_file = tmp_path_factory.mktemp("camera") / "example.mjpeg"
     film(camera_file)
     with sync_playwright() as playwright:

@@ -1,5 +1,7 @@
 """Playing against the page, and the quiz, in a real browser with a simulated MIDI keyboard."""
 
+import shutil
+
 import pytest
 from playwright.sync_api import expect
 
@@ -92,6 +94,7 @@ def test_the_quiz_scores_named_and_played_notes_and_remembers_misses(user):
 
 
 @pytest.mark.parametrize(("errors", "least_right"), [(0, 0.999), (0.1, 0.95)])
+@pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not on PATH")
 def test_the_follower_on_simulated_performances(tmp_path, errors, least_right):
     figures = follow([made_up_piece(5, tmp_path)], performances=8, errors=errors)
     assert figures["right_chord"] >= least_right and figures["found_within_six"] >= 0.9

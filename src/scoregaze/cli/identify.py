@@ -11,13 +11,13 @@ from scoregaze.errors import ScoregazeError
 from scoregaze.result import PROBLEMS
 
 if TYPE_CHECKING:
-    from scoregaze.library import Match
+    from scoregaze.library import Library, Match
 
 LISTED_UNREADABLE = 10
 
 
-def find_in_folder(pictures: Sequence[Path], folder: Path) -> "list[Match]":
-    """The matches. If there are none, says why and exits."""
+def open_library(folder: Path) -> "Library":
+    """Brings the index up to date, and names the files that cannot be read."""
     from scoregaze.library import Library
 
     with progress_bar("Indexing MIDI files") as progress:
@@ -29,6 +29,12 @@ def find_in_folder(pictures: Sequence[Path], folder: Path) -> "list[Match]":
         click.echo(f"Passed over {len(unreadable) - LISTED_UNREADABLE} more files", err=True)
     if len(library) == len(unreadable):
         raise ScoregazeError(f"{folder}: has no MIDI file that can be read")
+    return library
+
+
+def find_in_folder(pictures: Sequence[Path], folder: Path) -> "list[Match]":
+    """The matches. If there are none, says why and exits."""
+    library = open_library(folder)
     with progress_bar("Reading pages") as progress:
         finding = library.find(pictures, progress)
     if finding.problem:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from scoregaze.cli.align import split_arguments
-from scoregaze.cli.terminal import progress_bar
+from scoregaze.cli.identify import open_library
 from scoregaze.errors import ScoregazeError
 
 if TYPE_CHECKING:
@@ -60,10 +60,7 @@ def run_server(
 
 
 def _identifier(folder: Path) -> "Identify":
-    from scoregaze.library import Library
-
-    with progress_bar("Indexing MIDI files") as progress:
-        library = Library(folder, progress)
+    library = open_library(folder)
     return lambda picture: next((match.midi for match in library.identify(picture)), None)
 
 

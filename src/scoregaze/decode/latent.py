@@ -83,11 +83,13 @@ def rescue(line: Line, states: States, near: int) -> bool:
     entry = np.zeros(min(near + RESCUE_REACH * len(line.columns_x), len(states)) + 1 - first)
     seen = best = line.heads
     best_score = LEAST_RESCUE_SCORE
-    for staff, clef in itertools.product(np.unique(seen["staff"])[:MAX_RESCUED_STAVES], (TREBLE, BASS, ALTO, TENOR)):
+    options = [*((clef, 0) for clef in (TREBLE, BASS, ALTO, TENOR)), (TREBLE, -1)]
+    for staff, (clef, octave) in itertools.product(np.unique(seen["staff"])[:MAX_RESCUED_STAVES], options):
         opening = (seen["staff"] == staff) & (seen["clef"] == seen["clef"][seen["staff"] == staff][0])
-        if clef != seen["clef"][opening][0]:
+        if octave or clef != seen["clef"][opening][0]:
             line.heads = seen.copy()
             line.heads["clef"][opening] = line.heads["seen_clef"][opening] = clef
+            line.heads["octave"][opening] += octave
             if (score := Lattice(phrase, states, true_grid=False).exits(entry, first).max()) > max(
                 best_score, len(phrase)
             ):

@@ -20,6 +20,7 @@ CLEF_NAMES = {
 UNMARKED = 9  # no accidental is in force
 
 CLEF_BELIEF = 0.4
+C_CLEF_BELIEF = 0.2  # small ones are rare in training, so the network doubts them
 KEY_GAP_SPACES = 2.1
 
 # Shares of a head's probability that go to other readings than the plain one.
@@ -69,7 +70,8 @@ def read_heads(staff: Staff, barlines_x: np.ndarray, usual_clef: int, usual_key:
 
 
 def _clefs(staff: Staff) -> tuple[np.ndarray, list[int]]:
-    marks = staff.of_kind(*CLEFS, belief=CLEF_BELIEF)
+    marks = staff.of_kind(*CLEFS)
+    marks = marks[marks["belief"] >= np.where(marks["kind"] == Kind.C_CLEF, C_CLEF_BELIEF, CLEF_BELIEF)]
     outshone = (np.abs(marks["x"][:, None] - marks["x"]) < 2) & (marks["belief"][:, None] < marks["belief"])
     marks = marks[~outshone.any(axis=1)]
     return marks["x"], [

@@ -39,6 +39,7 @@ class Guess:
     parts: tuple[int, ...]
     transposition: int = 0
     staves: tuple[int, ...] | None = None  # those that the file plays; negative ones count from the bottom
+    lowered: int | None = None  # a staff that sounds an octave low, as a tenor's or guitar's does
     clef: int | None = None  # for staves whose clef is out of sight
 
 
@@ -170,17 +171,15 @@ class Search:
                 printed = np.bincount(readings(heads)[1][:, 0], heads["belief"] * ~heads["silent"], PITCHES)
                 moved = _unit(printed[(np.arange(PITCHES) - shifts[:, None]) % PITCHES])
                 # One player's part in an ensemble's file, or one part's file for a score: never a choice of both.
-                scores = (played if view.staves is None else played[:1]) @ moved.T - SHIFT_DOUBT * (
-                    shifts != plain.transposition
-                )
+                scores = (
+                    played if view.staves is None and view.lowered is None else played[:1]
+                ) @ moved.T - SHIFT_DOUBT * (shifts != plain.transposition)
                 for parts, row in zip(part_sets, scores, strict=False):
                     for rank, shift in enumerate(np.argsort(-row)[:4]):
                         guess = replace(view, parts=parts, transposition=int(shifts[shift]))
                         # The whole file against the whole print is always worth a few tries.
                         merit = (
-                            row[shift]
-                            - 0.02 * rank
-                            + (parts == self.parts and view.staves is None and view.clef is None)
+                            row[shift] - 0.02 * rank + (parts == self.parts and view == replace(plain, transposition=0))
                         )
                         likeness[guess] = max(likeness.get(guess, (-1, page)), (merit, page), key=lambda pair: pair[0])
         likeness.pop(plain, None)
@@ -194,11 +193,12 @@ def _unit(histograms: np.ndarray) -> np.ndarray:
 
 
 def _views(lines: Sequence[Line], seen: dict[Line, np.ndarray], plain: Guess) -> list[Guess]:
-    """Ways to take the print: whole, one staff, a keyboard's two, or under another clef where none is seen."""
+    """Ways to take the print: whole, one staff, a keyboard's two, or with a clef other than it seems."""
     count = max(len(line.system.staves) for line in lines)
     views = [plain]
     if count > 1:
         views += [replace(plain, staves=(staff,)) for staff in range(count)]
+        views += [replace(plain, lowered=staff) for staff in range(count)]
     if count > 2:
         views += [replace(plain, staves=(staff - count, staff - count + 1)) for staff in range(count - 1)]
     if sum(np.sum(~seen[line]["clef_was_seen"]) for line in lines) > sum(
@@ -216,6 +216,7 @@ def _assume(lines: Sequence[Line], seen: dict[Line, np.ndarray], guess: Guess) -
             heads["silent"] = ~np.isin(heads["staff"], guess.staves) & ~np.isin(
                 heads["staff"] - len(line.system.staves), guess.staves
             )
+        heads["octave"] -= heads["staff"] == guess.lowered
         if guess.clef is not None:
             heads["clef"][~heads["clef_was_seen"]] = heads["seen_clef"][~heads["clef_was_seen"]] = guess.clef
 
@@ -242,13 +243,16 @@ def _stranded(lines: list[Line], reading: Reading) -> dict[Line, int]:
 
 
 def _share_staff_roles(lines: list[Line], reading: Reading) -> None:
-    """A staff that transposes, or is silent, in the lines that were placed is so in the like lines that were not."""
+    """What holds for a whole staff in the lines that were placed holds in the like lines that were not."""
     placed = {phrase.line for phrase in reading.placements}
-    roles: dict[tuple[int, int], Counter[tuple[int, bool]]] = {}
+    roles: dict[tuple[int, int], Counter[tuple[int, ...]]] = {}
     for line in sorted(lines, key=lambda line: line not in placed) if len(placed) < len(lines) else []:
         for staff in np.unique(line.heads["staff"]).tolist():
             mine, votes = line.heads["staff"] == staff, roles.setdefault((len(line.system.staves), staff), Counter())
             if line in placed:
-                votes[int(line.heads["transposition"][mine][0]), bool(line.heads["silent"][mine][0])] += 1
+                own = line.heads[mine]
+                votes[int(own["transposition"][0]), bool(own["silent"][0]), bool(np.all(own["octave"] < 0))] += 1
             elif votes and votes.most_common(1)[0][1] > 1:
-                line.heads["transposition"][mine], line.heads["silent"][mine] = votes.most_common(1)[0][0]
+                transposition, silent, is_lowered = votes.most_common(1)[0][0]
+                line.heads["transposition"][mine], line.heads["silent"][mine] = transposition, silent
+                line.heads["octave"][mine] = -1 if is_lowered else line.heads["octave"][mine]
