@@ -115,7 +115,7 @@ class FlatLeaf:
         coarse = self._warp.inverse(grid.reshape(-1, 2) / self.space_px + self._corner).reshape(grid.shape)
         coarse = coarse * np.divide(source.shape[::-1], (picture.width, picture.height)) - 0.5
         places = cv2.resize(coarse.astype(np.float32), None, fx=cell, fy=cell)[cell:, cell:][:height, :width]
-        flat = cv2.remap(source, places, np.empty(0, np.float32), cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        flat = cv2.remap(source, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
         even = _evenly_lit(flat, self.space_px)
         paper = np.zeros_like(even)
         rim = np.rint(self.page.outlines[0]).astype(np.int32)

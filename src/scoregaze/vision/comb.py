@@ -57,10 +57,19 @@ def _lean(band: np.ndarray) -> np.ndarray:
     return np.linspace(left - (right - left) / 4, right + (right - left) / 4, band.shape[1] // SAMPLES_PER_NODE)
 
 
-def settle(curve: Curve, grey: np.ndarray, to_grey: np.ndarray) -> Curve:
-    """The curve moved and scaled onto the lines, with its vertical taken from the stems."""
+def cut_band(curve: Curve, grey: np.ndarray, to_grey: np.ndarray) -> np.ndarray:
+    """The staff with a little room on either side, straightened as it was traced."""
     xs = ((np.arange(len(curve.middle) * SAMPLES_PER_NODE) + 0.5) / SAMPLES_PER_NODE - 0.5) * NODE_SPACES
-    band = curve.unroll(grey, to_grey, xs, ROWS_PX).astype(np.float32)
+    return curve.unroll(grey, to_grey, xs, ROWS_PX).astype(np.float32)
+
+
+def upright(curve: Curve, band: np.ndarray) -> Curve:
+    """The curve with its vertical taken from the stems."""
+    return Curve(curve.middle, curve.down + _lean(band)[:, None] * np.gradient(curve.middle, NODE_SPACES, axis=0))
+
+
+def settle(curve: Curve, band: np.ndarray) -> Curve:
+    """The curve moved and scaled onto the lines."""
     scores = _scores(band)
     nodes = np.arange(len(scores))
     path = _best_path(scores[:, 2:-2].max(axis=1) - OFFSET_COST * OFFSETS_SPACES**2)
@@ -70,8 +79,7 @@ def settle(curve: Curve, grey: np.ndarray, to_grey: np.ndarray) -> Curve:
     belief = np.exp(40 * (by_scale - by_scale.max(axis=1, keepdims=True)))
     scale = smooth(nodes, (belief @ SCALES / belief.sum(axis=1))[:, None], weights, nodes, 6)
     offset = smooth(nodes, OFFSETS_SPACES[path, None], weights, nodes, 1)
-    down = curve.down + _lean(band)[:, None] * np.gradient(curve.middle, NODE_SPACES, axis=0)
-    return Curve(curve.middle + np.clip(offset, -1, 1) * curve.down, down * np.clip(scale, SCALES[0], SCALES[-1]))
+    return Curve(curve.middle + np.clip(offset, -1, 1) * curve.down, curve.down * np.clip(scale, SCALES[0], SCALES[-1]))
 
 
 def agree_on_vertical(curves: list[Curve]) -> list[Curve]:

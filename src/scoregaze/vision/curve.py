@@ -29,7 +29,9 @@ class Curve:
     def _at(self, nodes: np.ndarray, x_spaces: np.ndarray) -> np.ndarray:
         place = np.asarray(x_spaces) / NODE_SPACES
         before = np.minimum(np.maximum(place.astype(int), 0), len(nodes) - 2)
-        return nodes[before] + (nodes[before + 1] - nodes[before]) * (place - before)[..., None]
+        plane = nodes.view(complex).ravel()  # as complex numbers, x and y take one pass
+        start = plane.take(before)
+        return np.asarray(start + (plane.take(before + 1) - start) * (place - before))[..., None].view(float)
 
     def point(self, x_spaces: np.ndarray | float, step: np.ndarray | float = 0) -> np.ndarray:
         x_spaces = np.asarray(x_spaces)
@@ -48,11 +50,12 @@ class Curve:
         )
 
     def turned_over(self) -> "Curve":
-        return Curve(self.middle[::-1], -self.down[::-1])
+        return Curve(self.middle[::-1].copy(), -self.down[::-1])
 
     def unroll(self, grey: np.ndarray, to_grey: np.ndarray, x_spaces: np.ndarray, rows_px: np.ndarray) -> np.ndarray:
         """The strip with a column at each x, and a row at each distance under the middle line."""
-        middle = transform(to_grey, self._at(self.middle, x_spaces)).astype(np.float32)
-        down = (self._at(self.down, x_spaces) @ to_grey[:2, :2].T / STRIP_SPACE_PX).astype(np.float32)
-        xs, ys = (middle[:, axis] + rows_px.astype(np.float32)[:, None] * down[:, axis].copy() for axis in (0, 1))
-        return cv2.remap(grey, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        middle = self._at(transform(to_grey, self.middle), x_spaces)
+        down = self._at(self.down @ to_grey[:2, :2].T / STRIP_SPACE_PX, x_spaces)
+        rows = np.stack([np.ones(len(rows_px)), rows_px], axis=1).astype(np.float32)
+        places = (rows @ np.array([middle.ravel(), down.ravel()], np.float32)).reshape(len(rows), -1, 2)
+        return cv2.remap(grey, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -44,11 +44,12 @@ def _side(edges: np.ndarray, axes: np.ndarray, printed: np.ndarray, span: np.nda
     """The slope and intercept of the nearest edge that runs along the first axis, on one side of the print."""
     along = np.linspace(span[0], span[1], SAMPLES + 2)[1:-1]
     touching = way * np.max(way * (printed[:, 1] - SLOPES[:, None] * printed[:, 0]), axis=1)
-    intercepts = touching[:, None] + way * np.arange(0, max(edges.shape), 1.5)
+    intercepts = touching[:, None] + way * np.arange(0, max(edges.shape), 2)
     across = intercepts[..., None] + (SLOPES[:, None] * along)[:, None]
     # Where the paper runs out of the picture, the picture's edge is the outline.
-    strength = _sample(edges, along[:, None] * axes[0] + across[..., None] * axes[1], CLEAR_EDGE + 0.05).mean(axis=2)
-    distance = way * across.mean(axis=2)
+    points = along * complex(*axes[0]) + across * complex(*axes[1])
+    strength = _sample(edges, points[..., None].view(float), CLEAR_EDGE + 0.05).mean(axis=2)
+    distance = way * (intercepts + SLOPES[:, None] * along.mean())
     nearest = distance[strength >= min(CLEAR_EDGE, strength.max())].min()
     merit = np.where(distance < nearest + 6, strength - 0.2 * np.abs(SLOPES[:, None]), -1)
     slope, step = np.unravel_index(merit.argmax(), merit.shape)

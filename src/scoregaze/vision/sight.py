@@ -69,19 +69,22 @@ def see(picture: Picture, stages: Stages | None = None) -> Sight:
 def _read(curves: list[Curve], pyramid: Pyramid, grey: np.ndarray, to_grey: np.ndarray) -> list[Staff]:
     size = (pyramid.picture.width, pyramid.picture.height)
 
-    curves = comb.agree_on_vertical(
-        list(networks.workers().map(lambda curve: comb.settle(curve, grey, to_grey), curves))
-    )
+    bands = [comb.cut_band(curve, grey, to_grey) for curve in curves]
+    curves = comb.agree_on_vertical(list(map(comb.upright, curves, bands)))
 
-    def read_all(curves: list[Curve]) -> list[Staff]:
-        found = networks.workers().map(lambda curve: read_staves(curve, grey, to_grey, size), curves)
+    def read_all(is_turned: bool) -> list[Staff]:
+        def read(curve: Curve, band: np.ndarray) -> list[Staff]:
+            curve = comb.settle(curve, band)
+            return read_staves(curve.turned_over() if is_turned else curve, grey, to_grey, size)
+
+        found = networks.workers().map(read, curves, bands)
         staves = [staff for staves in found for staff in staves if _symbols(staff) >= LEAST_SYMBOLS]
         darkest = max((staff.contrast for staff in staves), default=0)
         return [staff for staff in staves if staff.contrast > SHOW_THROUGH_SHARE * darkest]
 
-    staves = read_all(curves)
+    staves = read_all(is_turned=False)
     if _clefs(staves) <= len(staves) / 2:
-        turned = read_all([curve.turned_over() for curve in curves])
+        turned = read_all(is_turned=True)
         if _uprightness(turned) > TURNING_ODDS * _uprightness(staves):
             return turned
     return staves

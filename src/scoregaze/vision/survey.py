@@ -18,6 +18,7 @@ GLANCE_ZOOMS = (1, 2.3, 0.35)  # then for very small print, and for very large
 DECODE_ZOOM = 2  # the glance's JPEG is decoded this much finer, which is mostly enough for the strips
 SHARP_SPACES_PX = (3.2, 9.0)
 BEST_SPACE_PX = 4.3
+DARK_LEVEL = 90
 LEVEL_RAD = 0.25
 LEAST_STAFF_SPACES = 20  # with less staff than this in all, nothing was found
 MARGIN_SPACES = 30
@@ -98,9 +99,7 @@ def glances(pyramid: Pyramid) -> Iterator[Survey]:
     """Surveys of the whole picture that show some staff, the likeliest way of looking first."""
     for zoom in GLANCE_ZOOMS:
         grey, to_pixels = pyramid.at(zoom * glance_scale(pyramid.picture), leeway=1.12)
-        # Paper is mostly at its lightest, so its median is over its local mean; on a dark screen it is under.
-        sample = grey[::3, ::3].astype(np.float32)
-        light_on_dark = np.mean((sample - cv2.blur(sample, (9, 9))) ** 3) > 0 and np.median(sample) < 90
+        light_on_dark = _is_light_on_dark(grey)
         for negative in (light_on_dark, not light_on_dark):
             survey = survey_pixels(cv2.bitwise_not(grey) if negative else grey, to_pixels)
             if survey.staff_spaces >= LEAST_STAFF_SPACES:
@@ -109,6 +108,15 @@ def glances(pyramid: Pyramid) -> Iterator[Survey]:
                 yield survey
                 if negative:
                     pyramid.invert()
+
+
+def _is_light_on_dark(grey: np.ndarray) -> bool:
+    """Print is the rare extreme among its surroundings: dark on paper, and light on a screen in dark mode."""
+    if np.median(grey[::16, ::16]) > DARK_LEVEL:
+        return False
+    sample = grey[::3, ::3].astype(np.float32)
+    detail = sample - cv2.blur(sample, (9, 9))
+    return bool(np.mean(detail * detail * detail) > 0)
 
 
 def close_look(pyramid: Pyramid, glance: Survey) -> Survey:

@@ -94,12 +94,14 @@ def _join(pieces: list[np.ndarray], edges: np.ndarray) -> list[np.ndarray]:
 def smooth(xs: np.ndarray, ys: np.ndarray, weights: np.ndarray, at: np.ndarray, reach: float) -> np.ndarray:
     """Local straight-line fits to ys (n, k), read off at `at`. They carry on straight past the ends."""
     centres = np.clip(at, xs[0] + reach, max(xs[-1] - reach, xs[0] + reach))
-    kernel = weights / (1 + ((xs - centres[:, None]) / (2 * reach)) ** 2) ** 3
+    distances = 1 + np.square((xs - centres[:, None]) / (2 * reach))
+    kernel = weights / (distances * distances * distances)
     kernel /= kernel.sum(axis=1, keepdims=True)
     mean_x = kernel @ xs
-    apart = xs - mean_x[:, None]
-    slopes = (kernel * apart) @ ys / (np.sum(kernel * apart**2, axis=1)[:, None] + 1e-6)
-    return kernel @ ys + slopes * (at - mean_x)[:, None]
+    means = kernel @ ys
+    spread = kernel @ (xs * xs) - mean_x * mean_x + 1e-6
+    slopes = (kernel @ (xs[:, None] * ys) - mean_x[:, None] * means) / spread[:, None]
+    return means + slopes * (at - mean_x)[:, None]
 
 
 def _curve(trace: np.ndarray, to_picture: np.ndarray) -> Curve:
