@@ -87,7 +87,7 @@ class SeenPage:
     lines: list[Line]
 
 
-@networks.quiet_blas()
+@networks.without_library_threads()
 def align_pictures(
     documents: list[list[Picture]],
     midi: FileLike,

@@ -68,7 +68,7 @@ class Library:
         """The files that hold the pictured music, best first; none if no file does. `source` is as for `align`."""
         return self.find(source).matches
 
-    @networks.quiet_blas()
+    @networks.without_library_threads()
     def find(self, source: Source | Sequence[Source], progress: Callable[[int, int], None] | None = None) -> Finding:
         """Like `identify`, with the reason if there is no match."""
         documents = open_documents(source)

@@ -19,7 +19,7 @@ from scoregaze.paper.staves import Staff, find_staves
 from scoregaze.pictures import Picture
 from scoregaze.piece.piece import Piece, load_piece
 from scoregaze.result import Alignment, Page
-from scoregaze.vision.networks import quiet_blas
+from scoregaze.vision.networks import without_library_threads
 
 LONG_SIDE_PX = 2600  # the paper's camera; larger pictures are reduced to it
 # The paper always gives an answer. A page on which hardly any staff agrees with its answer is reported as other music.
@@ -51,7 +51,7 @@ def see(picture: Picture) -> Sight:
     return Sight(region, image, staves, hypotheses, margins)
 
 
-@quiet_blas()
+@without_library_threads()
 def align_pictures(
     documents: list[list[Picture]],
     midi: FileLike,

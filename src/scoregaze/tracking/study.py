@@ -51,7 +51,7 @@ class Student:
         networks.run("staves", np.zeros((16, 16), np.float32))  # loading the networks must not delay the first notes
         networks.run("marks", np.zeros((STRIP_HEIGHT_PX, 48), np.float32))
 
-    @networks.quiet_blas()
+    @networks.without_library_threads()
     def study(self, task: Task) -> Findings:
         picture, in_view = open_documents(task.frame.grey)[0][0], task.in_view
         staff_px, cell_spaces = _staff_cells(picture, in_view)

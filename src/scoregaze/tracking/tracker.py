@@ -60,7 +60,7 @@ class Tracker:
             interpreter.hurry()
             self._relax = weakref.finalize(self, interpreter.relax)
 
-    @networks.quiet_blas()
+    @networks.without_library_threads()
     def update(self, rgb: np.ndarray) -> Alignment:
         """The notes in sight in the next frame, a uint8 array (height, width, 3), as one page in its pixels.
 

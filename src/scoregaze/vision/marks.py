@@ -1,5 +1,6 @@
 """Reads the symbols on one staff."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +36,11 @@ MARK = np.dtype(
 )
 
 
+@functools.cache
+def _among(kinds: tuple[Kind, ...]) -> np.ndarray:
+    return np.isin(list(Kind), kinds)
+
+
 @dataclass
 class Staff:
     curve: Curve
@@ -46,9 +52,7 @@ class Staff:
     cut_right: bool = False
 
     def of_kind(self, *kinds: Kind, belief: float = 0) -> np.ndarray:
-        wanted = np.zeros(len(Kind), bool)
-        wanted[list(kinds)] = True
-        return self.marks[wanted[self.marks["kind"]] & (self.marks["belief"] >= belief)]
+        return self.marks.compress(_among(kinds).take(self.marks["kind"]) & (self.marks["belief"] >= belief))
 
     def opening_clef(self) -> Kind | None:
         clefs = self.of_kind(*CLEFS, belief=0.6)

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+import cv2
 import numpy as np
 import threadpoolctl
 
@@ -51,26 +52,28 @@ def _libraries() -> threadpoolctl.ThreadpoolController:
     return threadpoolctl.ThreadpoolController()
 
 
-_blas_lock = threading.Lock()
-_blas_limits = contextlib.ExitStack()
-_blas_users = 0
+_limits_lock = threading.Lock()
+_limits = contextlib.ExitStack()
+_limit_users = 0
 
 
 @contextlib.contextmanager
-def quiet_blas() -> Iterator[None]:
-    """Keeps NumPy to one thread meanwhile: its idle threads spin, and take a third of the networks' time."""
-    global _blas_users
-    with _blas_lock:
-        if not _blas_users:
-            _blas_limits.enter_context(_libraries().limit(limits=1, user_api="blas"))
-        _blas_users += 1
+def without_library_threads() -> Iterator[None]:
+    """Keeps NumPy and OpenCV to one thread meanwhile. Their idle threads spin, and take cores from the networks."""
+    global _limit_users
+    with _limits_lock:
+        if not _limit_users:
+            _limits.enter_context(_libraries().limit(limits=1, user_api="blas"))
+            _limits.callback(cv2.setNumThreads, cv2.getNumThreads())
+            cv2.setNumThreads(1)
+        _limit_users += 1
     try:
         yield
     finally:
-        with _blas_lock:
-            _blas_users -= 1
-            if not _blas_users:
-                _blas_limits.close()
+        with _limits_lock:
+            _limit_users -= 1
+            if not _limit_users:
+                _limits.close()
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
