@@ -37,3 +37,6 @@ class Cameras:
         camera = self._cameras.get((midi, name), lambda: _Camera(midi))
         with camera.lock:
             return camera.tracker.update(pixels).to_dict()
+
+    def close(self) -> None:
+        self._cameras.clear()

@@ -31,3 +31,9 @@ class Recent(Generic[Key, Value]):
         for one in spare:
             self._dropped(one)
         return value
+
+    def clear(self) -> None:
+        with self._lock:
+            spare, self._values = self._values, OrderedDict()
+        for one in spare.values():
+            self._dropped(one)

@@ -30,8 +30,8 @@ PIECE = "/api/pieces/{piece}"
 class _Handlers:
     """Each takes the request, its body and the parts of its path, and returns a response or what to send as JSON."""
 
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf, self._cameras = shelf, Cameras()
+    def __init__(self, shelf: Shelf, cameras: Cameras) -> None:
+        self._shelf, self._cameras = shelf, cameras
 
     def pieces(self, request: Request, body: bytes) -> Any:
         listed = [
@@ -123,9 +123,9 @@ async def _refuse(request: Request, error: Exception) -> Response:
     return _json({"error": str(error)}, 404 if isinstance(error, NotFoundError) else 400)
 
 
-def application(shelf: Shelf) -> Starlette:
+def application(shelf: Shelf, cameras: Cameras) -> Starlette:
     mimetypes.add_type("text/javascript", ".js")  # the Windows registry may say otherwise, and modules then fail
-    handlers = _Handlers(shelf)
+    handlers = _Handlers(shelf, cameras)
     routes = [
         _route("GET", "/api/pieces", handlers.pieces),
         _route("POST", "/api/pieces", handlers.create),

@@ -13,6 +13,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from scoregaze.app.guard import Guard
+from scoregaze.app.live import Cameras
 from scoregaze.app.routes import application
 from scoregaze.app.shelf import Shelf
 from scoregaze.errors import ScoregazeError
@@ -31,8 +32,8 @@ class Addresses:
 @contextlib.contextmanager
 def serving(shelf: Shelf, port: int | None = None, lan_address: str | None = None) -> Iterator[Addresses]:
     """Serves in the background until the block ends. With no port given, any will do if the usual one is taken."""
-    app = application(shelf)
     with contextlib.ExitStack() as stack:
+        app = application(shelf, stack.enter_context(contextlib.closing(Cameras())))
         listener = stack.enter_context(_listen(LOOPBACK, USUAL_PORT if port is None else port, port is None))
         port = listener.getsockname()[1]
         origins = [f"http://{host}:{port}".removesuffix(":80") for host in (LOOPBACK, "localhost")]

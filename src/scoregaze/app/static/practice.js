@@ -132,7 +132,9 @@ export class Practice {
 
   /** @param {KeyboardEvent} event @returns whether it was used */
   #key(event) {
-    const isForButton = event.target instanceof HTMLButtonElement && [" ", "Enter"].includes(event.key);
+    // A dialog's button keeps the focus for a moment after the dialog has closed.
+    const onButton = event.target instanceof HTMLButtonElement && !event.target.closest("dialog");
+    const isForButton = onButton && [" ", "Enter"].includes(event.key);
     if (event.ctrlKey || event.metaKey || event.altKey || isForButton || document.querySelector("dialog[open]"))
       return false;
     if (this.session.mode?.key?.(event)) return true;
