@@ -87,10 +87,11 @@ def decode(documents: list[list[Line]], search: Search) -> dict[Line, result.Sys
     systems = {}
     for document in decoded:
         index = NoteIndex(document.located.onsets)
+        matched_pages = {line.page for line in document.bars}
         sureness = confidence(document.located.verdict)
         for line in document.lines:
             if line not in document.bars:
-                systems[line] = report.unmatched_system(line)
+                systems[line] = report.unmatched_system(line, in_brief=line.page not in matched_pages)
                 continue
             system = systems[line] = report.matched_system(line, document.bars[line], index, replays)
             others = _other_readings(line, system, document.located, replays)

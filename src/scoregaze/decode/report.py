@@ -16,10 +16,14 @@ LISTED_HEAD = 0.6  # a head without a note is listed if it is this sure
 SMALL_HEAD_SPACES = 0.7
 VALUE_NAMES = [value.name.lower() for value in Value]
 LINE_STEPS = np.array([4, 2, 0, -2, -4])[:, None]
+LINE_POINTS, BRIEF_LINE_POINTS = 24, 7
 OUTLINE_STEPS = 6
 
 
-def unmatched_system(line: Line) -> result.System:
+def unmatched_system(line: Line, in_brief: bool) -> result.System:
+    """In brief is for pages of other music, which are most of an album: they get no heads, and coarser lines."""
+    if in_brief:
+        return result.System(_staves(line, BRIEF_LINE_POINTS))
     degrees, pitches, _ = readings(line.heads)
     names = _names(line.heads, degrees[:, 0], pitches[:, 0])
     return result.System(_staves(line), unmatched=_unmatched(line, _points(line), names, np.zeros(len(names), bool)))
@@ -45,8 +49,8 @@ def matched_system(line: Line, bars: list[Bar], index: NoteIndex, replays: list[
     )
 
 
-def _staves(line: Line) -> list[result.Staff]:
-    return [result.Staff(staff.line(LINE_STEPS).round(1).tolist()) for staff in line.system.staves]
+def _staves(line: Line, points: int = LINE_POINTS) -> list[result.Staff]:
+    return [result.Staff(staff.line(LINE_STEPS, points).round(1).tolist()) for staff in line.system.staves]
 
 
 def _points(line: Line) -> np.ndarray:

@@ -58,7 +58,7 @@ class Staff:
         clefs = self.of_kind(*CLEFS, belief=0.6)
         return Kind(clefs["kind"][0]) if len(clefs) and clefs["x"][0] < self.left + HEADER_SPACES else None
 
-    def line(self, step: float | np.ndarray, points: int = 24) -> np.ndarray:
+    def line(self, step: float | np.ndarray, points: int) -> np.ndarray:
         return self.curve.point(np.linspace(self.left, self.right, points), step)
 
 
