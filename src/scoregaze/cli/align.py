@@ -76,7 +76,10 @@ def align(
     debug: Path | None,
     json_format: str | None,
 ) -> None:
-    """Align photos, scans or a PDF with the piece's MIDI file, or with whichever of a folder's fits."""
+    """Align photos, scans or a PDF with the piece's MIDI file.
+
+    Given a folder of MIDI files, it takes the one that fits.
+    """
     pictures, midi = split_arguments(files)
     if json_format and not output:
         raise click.UsageError("--format needs -o FILE.json")
