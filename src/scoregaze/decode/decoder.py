@@ -96,6 +96,9 @@ def decode(documents: list[list[Line]], search: Search) -> dict[Line, result.Sys
             system = systems[line] = report.matched_system(line, document.bars[line], index, replays)
             others = _other_readings(line, system, document.located, replays)
             system.other_readings = [reading for reading, _ in others]
+            starts = [measure.start for measure in system.measures if measure.start is not None]
+            if starts != sorted(starts):  # first time through, a line never goes backward
+                sureness[line] = min(sureness.get(line, 0.5), 0.5)
             system.confidence = round(
                 sureness.get(line, 0.5) / (1 + sum(float(np.exp(score / RIVAL_TEMPER)) for _, score in others)), 3
             )

@@ -38,7 +38,7 @@ def matched_system(line: Line, bars: list[Bar], index: NoteIndex, replays: list[
     return result.System(
         _staves(line),
         start=played[0].start,
-        end=played[-1].end,
+        end=max(measure.passes[0][1] for measure in played),
         first_measure=measures[0].number,
         last_measure=None if last.number is None or last.count is None else last.number + last.count - 1,
         numbering=next((bar.numbering for bar in bars if bar.number is not None), None),
