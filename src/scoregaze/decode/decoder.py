@@ -22,6 +22,7 @@ from scoregaze.piece.onsets import Onsets
 ABUTTING_BONUS = 8.0  # for a picture that goes on where another stops
 OVERLAP_COST = 6.0  # for one that would show just what another does
 ABUTTING_QUARTERS = 1.0
+AGREEING_ROUNDS = 2  # in which each picture picks its reading in view of the others'
 RIVAL_TEMPER = 1.5
 
 
@@ -52,29 +53,23 @@ def _as_one_document(documents: list[list[Line]], search: Search) -> tuple[list[
 
 def place_documents(documents: list[list[Line]], search: Search) -> list[Decoded]:
     if len(documents) > 1 and (whole := _as_one_document(documents, search)):
-        documents, located = [whole[0]], [whole[1]]
-    else:
-        located = [search.locate(lines) for lines in documents]
-    for index in [*range(len(located))] * 2 * (len(located) > 1):
-        located[index] = _among_others(located[index], located[:index] + located[index + 1 :])
-    decoded = []
-    for lines, found in zip(documents, located, strict=True):
-        stretches, others = gather(lines, found.verdict.placements, found.onsets)
-        time_bars(stretches)
-        bars: dict[Line, list[Bar]] = {}
-        for bar in sorted(
-            [*others, *(bar for stretch in stretches for bar in stretch.bars)], key=lambda bar: bar.left.x
-        ):
-            bars.setdefault(bar.line, []).append(bar)
-        decoded.append(
-            Decoded(
-                lines,
-                found,
-                stretches,
-                {line: own for line, own in bars.items() if any(bar.start is not None for bar in own)},
-            )
-        )
-    return decoded
+        return [_with_bars(*whole)]
+    located = [search.locate(lines) for lines in documents]
+    for _ in range(AGREEING_ROUNDS):
+        for index, found in enumerate(located):
+            located[index] = _among_others(found, located[:index] + located[index + 1 :])
+    return list(map(_with_bars, documents, located))
+
+
+def _with_bars(lines: list[Line], located: Located) -> Decoded:
+    stretches, others = gather(lines, located.verdict.placements, located.onsets)
+    time_bars(stretches)
+    played = [bar for stretch in stretches for bar in stretch.bars]
+    bars: dict[Line, list[Bar]] = {bar.line: [] for bar in played}
+    for bar in sorted(played + others, key=lambda bar: bar.left.x):
+        if bar.line in bars:
+            bars[bar.line].append(bar)
+    return Decoded(lines, located, stretches, bars)
 
 
 def decode(documents: list[list[Line]], search: Search) -> dict[Line, result.System]:

@@ -6,6 +6,7 @@ that have gone by, so a column matched to onset j leads from position j to j + 1
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from scoregaze.piece.onsets import PITCHES, Onsets
 
 # Unary terms
 MISSING_HEAD = 0.09  # the chance that a head that was clearly seen is not in the file
+TIED_EXCUSE, SMALL_EXCUSE = 0.9, 0.35  # the chances that such heads have no onset of their own
 LEAST_CHANCE = 0.045  # of finding a head's pitch in an onset picked at random
 CHORD_TEMPER = 0.4  # the heads of a chord are far from independent
 UNSEEN_NOTE_COST = 0.8
@@ -23,6 +25,7 @@ SKIPPED_SPREAD_COST = 0.25
 SKIPPED_ROLL_SHARE = 0.3
 SKIPPED_TREMOLO_COST = 0.7  # repeated chords are often printed as one, with a stroke through its stem
 EARLY_IN_ROLL_COST = 8.0  # a rolled chord takes the last of its onsets, so that no other column takes the rest
+LEAST_ROLLED_HEADS = 2.2
 LONG_GRACE_COST = 2.5
 SHARED_ONSET_COST = 0.8  # for a second column on one onset
 SHARED_ONSET_SPACES = 2.4
@@ -51,35 +54,39 @@ class States:
         self.presence = onsets.presence[self.pitches]
         self.usual_presence = self.presence.mean(axis=1)
         self.weights = onsets.weights.astype(np.float32)
-        in_roll = onsets.rolled | np.roll(onsets.rolled, -1)
-        ornament = np.bincount(onsets.of_note, ~onsets.ornamental) == 0
-        skips = (
-            SKIPPED_ONSET_COST
-            * np.minimum(onsets.weights, onsets.weights**0.4)
-            * np.where(in_roll & ~ornament, SKIPPED_ROLL_SHARE, 1)
-        )
-        skips = np.where(
-            np.bincount(onsets.of_note, ~onsets.repeated) == 0, np.minimum(skips, SKIPPED_TREMOLO_COST), skips
-        )
-        skips = np.where(np.roll(onsets.spread, -1), np.minimum(skips, SKIPPED_SPREAD_COST), skips)
+        skips = _skip_costs(onsets)
         self.skipping = np.r_[0, np.cumsum(skips)]  # the cost of skipping everything up to each position
         gaps = np.log(np.maximum(onsets.gaps, 1e-3))
         self.widening = (SPACING_POWER * np.diff(gaps, prepend=gaps[0])).astype(np.float32)
         barred = np.zeros(len(onsets)) if allowed is None else np.where(allowed, 0, -1e4)
-        # A column's terms that are linear in these take one matrix product.
+        # The terms that are linear in these take one matrix product with `_Spacing.features`.
+        goes_on_rolling, is_long = np.roll(onsets.spread, -1), onsets.gaps > LONG_QUARTERS
         self.features = np.array(
-            [
-                onsets.opens_bar,
-                onsets.gaps > LONG_QUARTERS,
-                skips + barred,
-                np.roll(onsets.spread, -1),
-                np.ones(len(onsets)),
-            ],
-            np.float32,
+            [onsets.opens_bar, is_long, goes_on_rolling, skips + barred, np.ones(len(onsets))], np.float32
         )
 
     def __len__(self) -> int:
         return len(self.onsets)
+
+
+def _skip_costs(onsets: Onsets) -> np.ndarray:
+    """For each onset, the cost of having no column."""
+    is_ornament, is_tremolo = (
+        np.bincount(onsets.of_note, ~notes) == 0 for notes in (onsets.ornamental, onsets.repeated)
+    )
+    costs = SKIPPED_ONSET_COST * np.minimum(onsets.weights, onsets.weights**CHORD_TEMPER)
+    costs[(onsets.rolled | np.roll(onsets.rolled, -1)) & ~is_ornament] *= SKIPPED_ROLL_SHARE
+    costs = np.where(is_tremolo, np.minimum(costs, SKIPPED_TREMOLO_COST), costs)
+    return np.where(np.roll(onsets.spread, -1), np.minimum(costs, SKIPPED_SPREAD_COST), costs)
+
+
+class _Spacing(NamedTuple):
+    """What the columns' places say, with a row for each."""
+
+    features: np.ndarray  # the weight of each of `States.features`
+    widening: np.ndarray  # log of the gap after it over the gap before
+    weights: np.ndarray  # of that
+    may_share: np.ndarray  # the onset of the column before
 
 
 @dataclass(frozen=True)
@@ -98,13 +105,10 @@ class Lattice:
         heads = phrase.heads
         _, pitches, probabilities = readings(heads)
         cells = (np.arange(len(heads))[:, None] * PITCHES + pitches).ravel()
-        self._pitches = (
-            np.bincount(cells, probabilities.ravel(), len(heads) * PITCHES)
-            .reshape(-1, PITCHES)[:, states.pitches]
-            .astype(np.float32)
-        )
-        # Tied and small heads often have no onset of their own.
-        expected = heads["belief"] * (1 - 0.9 * heads["tied"]) * (1 - 0.35 * heads["small"]) * ~heads["silent"]
+        by_pitch = np.bincount(cells, probabilities.ravel(), len(heads) * PITCHES).reshape(-1, PITCHES)
+        self._pitches = by_pitch[:, states.pitches].astype(np.float32)
+        expected = heads["belief"] * (1 - TIED_EXCUSE * heads["tied"]) * (1 - SMALL_EXCUSE * heads["small"])
+        expected *= ~heads["silent"]
         chance = np.maximum(self._pitches @ states.usual_presence, LEAST_CHANCE)
         self._floor = (1 - expected * (1 - MISSING_HEAD)).astype(np.float32)[:, None]
         self._gain = (expected * (1 - MISSING_HEAD) / chance).astype(np.float32)[:, None]
@@ -122,8 +126,7 @@ class Lattice:
         self._inserting = (self._members @ np.log(self._floor))[:, 0]
 
     @cached_property
-    def _geometry(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """By column: its features, its gap against the last, the weight of that, and if it may share an onset."""
+    def _spacing(self) -> _Spacing:
         xs = self.phrase.line.columns_x[self.phrase.columns]
         bars = np.searchsorted([barline.x for barline in self.phrase.barlines], xs)
         struck = self._sizes > 0.4
@@ -136,20 +139,14 @@ class Lattice:
         widths = np.log(np.clip(gaps - ACCIDENTAL_SPACES * np.roll(self._signed, -1), 1.2, 99))
         on_downbeat = BARLINE_BONUS * opens_bar + self._grid_cost * (2 * opens_bar - main) * ~may_split
         on_long_note = -CROWDING_COST * (plain & (gaps < LEAST_SPACES)) - LONG_GRACE_COST * self._small
-        features = np.stack(
-            [
-                on_downbeat,
-                on_long_note,
-                np.ones(len(xs)),
-                -EARLY_IN_ROLL_COST * (self._sizes > 2.2),
-                -self._grid_cost * opens_bar * ~may_split,
-            ],
-            axis=1,
+        early_in_roll = -EARLY_IN_ROLL_COST * (self._sizes > LEAST_ROLLED_HEADS)
+        anywhere = -self._grid_cost * opens_bar * ~may_split
+        return _Spacing(
+            np.array([on_downbeat, on_long_note, early_in_roll, np.ones(len(xs)), anywhere], np.float32).T,
+            (widths - np.roll(widths, 1)).astype(np.float32)[:, None],
+            (SPACING_WEIGHT * (plain & np.roll(plain, 1))).astype(np.float32)[:, None],
+            np.roll(gaps, 1) < SHARED_ONSET_SPACES,
         )
-        weights = SPACING_WEIGHT * (plain & np.roll(plain, 1))
-        return *(
-            part.astype(np.float32) for part in (features, (widths - np.roll(widths, 1))[:, None], weights[:, None])
-        ), np.roll(gaps, 1) < SHARED_ONSET_SPACES  # type: ignore[return-value]
 
     def _terms(self, onsets: slice) -> tuple[np.ndarray, np.ndarray]:
         """(columns, onsets) twice: the heads' evidence alone, and the whole score for stepping onto an onset."""
@@ -157,12 +154,11 @@ class Lattice:
         ratios = (self._pitches * self._gain) @ presence
         ratios += self._floor
         evidence = self._members @ np.log(ratios, out=ratios)
-        features, widening, weights, _ = self._geometry
         unseen = np.maximum(self.states.weights[onsets] - self._column_pitches @ presence, 0)
-        spacing = np.minimum(np.abs(widening - self.states.widening[onsets]), SPACING_CAP)
-        return evidence, evidence - (UNSEEN_NOTE_COST * self._temper) * unseen + weights * (
-            SPACING_SLACK - spacing
-        ) + features @ self.states.features[:, onsets]
+        misfit = np.minimum(np.abs(self._spacing.widening - self.states.widening[onsets]), SPACING_CAP)
+        unary = evidence - (UNSEEN_NOTE_COST * self._temper) * unseen
+        pairwise = self._spacing.weights * (SPACING_SLACK - misfit)
+        return evidence, unary + pairwise + self._spacing.features @ self.states.features[:, onsets]
 
     def _sweep(self, entry: np.ndarray, first: int) -> tuple[list[np.ndarray], np.ndarray]:
         """Viterbi from scores at positions `first` onward.
@@ -172,7 +168,7 @@ class Lattice:
         evidence, stepping = self._terms(slice(first, first + len(entry) - 1))
         rows = [entry + self.states.skipping[first : first + len(entry)]]
         for column, (inserting, may_share) in enumerate(
-            zip(self._inserting.tolist(), self._geometry[3].tolist(), strict=True)
+            zip(self._inserting.tolist(), self._spacing.may_share.tolist(), strict=True)
         ):
             before = rows[-1]
             row = before + inserting
