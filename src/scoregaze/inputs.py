@@ -42,10 +42,13 @@ class InputFile:
     def open(self) -> BinaryIO:
         return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
 
+    def read(self) -> bytes:
+        with self.open() as stream:
+            return stream.read()
+
     def loaded(self) -> "InputFile":
         """The same file, held in memory."""
-        with self.open() as stream:
-            return replace(self, content=stream.read())
+        return replace(self, content=self.read())
 
     def error(self, cause: str) -> ScoregazeError:
         return ScoregazeError(f"{self.label}: {cause}")

@@ -76,17 +76,17 @@ class Shelf:
     def add(self, piece: str, name: str, content: bytes) -> Original:
         """A MIDI file takes the place of the one before. A picture or PDF joins the others."""
         original = Original.of(name, content)
-        is_midi = InputFile.of(content, name).is_midi
-        with self._editing(piece) as record, _naming(name):
-            if is_midi:
-                load_piece(content)
+        file = InputFile.of(content, name)
+        with self._editing(piece) as record:
+            if file.is_midi:
+                load_piece(file)
                 record.midi, record.title = original, record.title or title_of(name)
             elif original.id in (kept.id for kept in record.pictures):
                 return original
             else:
-                pictures = open_documents(content)[0]
+                pictures = open_documents(file)[0]
                 if len(pictures) + sum(map(len, self._documents(record))) > MAX_PAGES:
-                    raise ScoregazeError(f"{name}: a piece is limited to {MAX_PAGES} pages")
+                    raise file.error(f"a piece is limited to {MAX_PAGES} pages")
                 for frame, picture in enumerate(pictures):
                     self._see(_page_key(original, frame), picture)
                 record.pictures.append(original)
@@ -224,14 +224,4 @@ def title_of(name: str) -> str:
 
 
 def _content(path: Path) -> bytes:
-    with InputFile.of(path, "").open() as stream:
-        return stream.read()
-
-
-@contextlib.contextmanager
-def _naming(name: str) -> Iterator[None]:
-    """Errors about bytes get the name that the user knows them by."""
-    try:
-        yield
-    except ScoregazeError as error:
-        raise ScoregazeError(f"{name}: {str(error).removeprefix(name).partition(': ')[2]}") from error
+    return InputFile.of(path, "").read()

@@ -17,15 +17,13 @@ def split_arguments(files: Sequence[Path]) -> tuple[list[Path], Path]:
     """The pictures, and the one MIDI file or folder of them, wherever it stands."""
     midis = [path for path in files if path.is_dir() or InputFile.of(path, "").is_midi]
     midis = midis or [path for path in files if path.suffix.lower() in MIDI_ENDINGS]
-    if len(midis) != 1 or len(files) < 2:
-        cause = (
-            "give one MIDI file only"
-            if len(midis) > 1
-            else "give a picture or PDF too"
-            if midis
-            else "no MIDI file among these"
-        )
-        raise ScoregazeError(f"{', '.join(map(str, midis or files))}: {cause}")
+    names = ", ".join(map(str, midis or files))
+    if not midis:
+        raise ScoregazeError(f"{names}: no MIDI file among these")
+    if len(midis) > 1:
+        raise ScoregazeError(f"{names}: give one MIDI file only")
+    if len(files) < 2:
+        raise ScoregazeError(f"{names}: give a picture or PDF too")
     return [path for path in files if path != midis[0]], midis[0]
 
 

@@ -42,9 +42,7 @@ class Bar:
     @cached_property
     def on_beats(self) -> np.ndarray:
         """Its struck onsets without those of grace notes, which may come before the barline."""
-        heads = self.line.heads
-        small = np.bincount(heads["column"], heads["belief"] * (heads["small"] - 0.5), len(self.line.columns_x)) > 0
-        main = self.onsets[(self.onsets != INSERTED) & ~small[self.columns]]
+        main = self.onsets[(self.onsets != INSERTED) & ~self.line.small_columns[self.columns]]
         return main if len(main) else self.struck
 
     @property
@@ -90,8 +88,7 @@ class Stretch:
     @property
     def times(self) -> tuple[float, float]:
         """When its first onset is, and the first after it."""
-        starts = self.onsets.starts
-        return float(starts[self.start]), float(starts[self.end]) if self.end < len(starts) else self.onsets.piece.end
+        return float(self.onsets.position_times[self.start]), float(self.onsets.position_times[self.end])
 
 
 def _bars(phrase: Phrase, placed: Placement | None) -> list[Bar]:

@@ -101,7 +101,7 @@ def decode(documents: list[list[Line]], search: Search) -> dict[Line, result.Sys
 
 
 def _extent(placements: list[Placement], onsets: Onsets) -> tuple[float, float]:
-    starts = np.append(onsets.starts, onsets.piece.end)
+    starts = onsets.position_times
     return float(starts[min(placed.start for placed in placements)]), float(
         starts[max(placed.end for placed in placements)]
     )
@@ -139,7 +139,7 @@ def _other_readings(
 ) -> list[tuple[result.OtherReading, float]]:
     """The line's other places in the file, with their scores against the chosen one's."""
     chosen, onsets = located.verdict.placements, located.onsets
-    starts = np.append(onsets.starts, onsets.piece.end)
+    starts = onsets.position_times
     phrases = [phrase for phrase in line.phrases if phrase in chosen]
     if not phrases or system.start is None or system.end is None:
         return []

@@ -121,7 +121,7 @@ class Lattice:
             (members * np.sqrt(heads["belief"]) * ~heads["silent"]).astype(np.float32) @ self._pitches * 1.2, 1
         )
         self._signed = members @ (heads["signed"] * heads["belief"]) > 0.5
-        self._small = members @ (heads["belief"] * (heads["small"] - 0.5)) > 0
+        self._small = phrase.line.small_columns[phrase.columns]
         self._grid_cost = TRUE_GRID_COST * true_grid
         self._inserting = (self._members @ np.log(self._floor))[:, 0]
 

@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -34,6 +35,12 @@ class Line:
     opens_with_meter: bool
     is_ossia: bool = False  # a small system that offers another version of some bars, or is a footnote
     phrases: list["Phrase"] = field(default_factory=list)
+
+    @cached_property
+    def small_columns(self) -> np.ndarray:
+        """Which columns are of grace notes."""
+        votes = self.heads["belief"] * (self.heads["small"] - 0.5)
+        return np.bincount(self.heads["column"], votes, len(self.columns_x)) > 0
 
     @property
     def cut_left(self) -> bool:

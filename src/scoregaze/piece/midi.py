@@ -33,7 +33,6 @@ class MidiFile:
     meters: list[tuple[int, int, int]]  # (tick, beats, beat value)
     controls: list[tuple[int, int, int, int, int]]  # (tick, track, status, data, data): controllers, programs, bends
     track_names: list[str]
-    timed_in_frames: bool  # SMPTE time: its ticks are seconds, and say nothing of beats
 
 
 @dataclass
@@ -53,7 +52,7 @@ def read_midi(data: bytes) -> MidiFile:
     if len(data) < start + 14:
         raise MidiError("the MIDI file is cut off")
     layout, track_count, division = struct.unpack_from(">HHH", data, start + 8)
-    in_frames = division >= 0x8000
+    in_frames = division >= 0x8000  # SMPTE time: its ticks are seconds, and say nothing of beats
     frames_per_sec = 256 - (division >> 8)
     ticks_per_quarter = (
         (29.97 if frames_per_sec == 29 else frames_per_sec) * (division & 0xFF) / 2 if in_frames else division
@@ -82,7 +81,6 @@ def read_midi(data: bytes) -> MidiFile:
         meters,
         sorted(events.controls, key=lambda control: control[0]),
         events.track_names,
-        in_frames,
     )
 
 

@@ -52,6 +52,11 @@ class Onsets:
         return self.notes["start"][self.first_note[:-1]]
 
     @cached_property
+    def position_times(self) -> np.ndarray:
+        """The starts, and after them the piece's end."""
+        return np.append(self.starts, self.piece.end)
+
+    @cached_property
     def starts_sec(self) -> np.ndarray:
         return self.notes["start_sec"][self.first_note[:-1]]
 
