@@ -11,8 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from training import lilypond_pages, verovio_pages
+from training.rarities import with_rarities
 
 PAGES_PER_SCORE = 2
+RARITIES_SHARE = 0.4  # of the scores that Verovio engraves
 TYPEFACES = ("C059", "Nimbus Roman", "P052", "URW Bookman", "DejaVu Serif")
 SCORE_ENDINGS = (".krn", ".musicxml", ".mei", ".ly")
 
@@ -27,7 +29,10 @@ def engrave_score(score: Path, folder: Path) -> None:
                 lilypond_pages.read_page(svg, typeface) for svg in svgs[: 2 * PAGES_PER_SCORE] if 'class="staff"' in svg
             )
         else:
-            engraving = verovio_pages.Engraving(score.read_text(encoding="utf-8"), verovio_pages.house_style(rng))
+            source, style = score.read_text(encoding="utf-8"), verovio_pages.house_style(rng)
+            if rng.random() < RARITIES_SHARE:
+                source = with_rarities(verovio_pages.as_mei(source), rng)
+            engraving = verovio_pages.Engraving(source, style)
             pages = (
                 engraving.page(int(n) + 1, typeface) for n in rng.permutation(engraving.page_count)[:PAGES_PER_SCORE]
             )

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 import torch
 
-from scoregaze.vision.vocabulary import STRIP_HEIGHT_PX
 from training import networks
+from training.deploy import deploy
 from training.pages import LabelledPage
 from training.scenes import SceneExamples
 from training.strips import StripExamples
@@ -21,6 +21,7 @@ RECIPES = {
 }
 CHECKPOINT_STEPS = 500
 WARM_UP_STEPS = 100
+CALIBRATION_EXAMPLES = 200
 
 
 def fit(
@@ -60,7 +61,8 @@ def fit(
             )
             totals.clear()
             torch.save({"weights": network.state_dict(), "steps": step}, checkpoint)
-            export(network, output.with_suffix(".onnx"))
+    samples = np.stack([examples.draw()[0] for _ in range(CALIBRATION_EXAMPLES)])
+    deploy(network, samples, output.with_suffix(".onnx"))
 
 
 def _load_pages(folders: dict[Path, float]) -> tuple[list[LabelledPage], np.ndarray]:
@@ -103,19 +105,7 @@ class _Optimiser:
         self.network.zero_grad()
 
 
-def export(network: networks.UNet, path: Path) -> None:
-    free_axes = {3: "width"} | ({2: "height"} if network.place is None else {})
-    example = torch.zeros(1, 1, STRIP_HEIGHT_PX, 256)
-    torch.onnx.export(
-        network.eval(),
-        (example,),
-        path,
-        input_names=["pixels"],
-        output_names=["answers"],
-        dynamic_axes={"pixels": free_axes},
-        dynamo=False,
-    )
-    network.train()
+
 
 
 if __name__ == "__main__":

@@ -26,6 +26,14 @@
          (inexact->exact (round (* 2 (ly:grob-property sign 'alteration))))
          "")))
 
+#(define (stroked grob)
+   (let* ((stem (ly:grob-object grob 'stem))
+          (beam (and (ly:grob? stem) (ly:grob-object stem 'beam))))
+     (if (or (and (ly:grob? stem) (ly:grob? (ly:grob-object stem 'tremolo-flag)))
+             (and (ly:grob? beam) (> (ly:grob-property beam 'gap-count 0) 0)))
+         1
+         0)))
+
 #(define (written-value grob)
    (let ((event (ly:grob-property grob 'cause)))
      (if (ly:stream-event? event) (ly:event-property event 'duration (ly:make-duration 2)) (ly:make-duration 2))))
@@ -51,6 +59,7 @@
                  `(data-dots . ,(lambda (grob) (ly:duration-dot-count (written-value grob))))
                  `(data-size . ,(property 'font-size 0))
                  `(data-accidental . ,accidental)
+                 `(data-stroked . ,stroked)
                  `(data-tied . ,(lambda (grob) (if (tied-over grob) 1 0)))
                  `(data-shift . ,(lambda (grob) (or (octave-shift grob) 0))))
     \override BarLine.output-attributes = #(describe "barline" `(data-glyph . ,(property 'glyph-name "")))

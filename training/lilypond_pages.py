@@ -70,6 +70,7 @@ def _read_symbol(group: Element, staff: DrawnStaff, x: float) -> None:
                 dotted=data["dots"] != "0",
                 small=float(data["size"]) < -1.5 and staff.space > 0.9,
                 tied=data["tied"] == "1",
+                stroked=data["stroked"] == "1",
             )
         case "barline" if set(data["glyph"]) & set("|.") and x > staff.left + staff.space:
             glyph = data["glyph"].partition("-")[0]

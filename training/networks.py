@@ -27,13 +27,29 @@ FIELD_LOSS_WEIGHTS = {
     Field.EDGE: 2,
 }
 LOGIT_FIELDS = (Field.STAFF, Field.PAPER, Field.EDGE)
-TRAIT_LOSS_WEIGHTS = {"value": 0.15, "dotted": 0.2, "accidental": 0.5, "tied": 0.5, "small": 0.4, "ottava": 0.3}
+TRAIT_LOSS_WEIGHTS = {"value": 0.15, "dotted": 0.2, "accidental": 0.5, "tied": 0.7, "stroked": 0.5, "small": 0.4, "ottava": 0.3}
 
 
 def _layer(inputs: int, outputs: int, side: int = 3, stride: int = 1) -> nn.Sequential:
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, side, stride, side // 2, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)
     )
+
+
+# These two are `pixel_unshuffle` and `interpolate`, as the block copies that ONNX Runtime does ten times as fast.
+
+
+def _cells(pixels: Tensor) -> Tensor:
+    count, _, height, width = pixels.shape
+    blocks = pixels.reshape(-1, CELL_PX, width // CELL_PX, CELL_PX).transpose(1, 2)
+    return blocks.reshape(count, height // CELL_PX, -1, CELL_PX**2).permute(0, 3, 1, 2)
+
+
+def _doubled(features: Tensor) -> Tensor:
+    count, channels, rows, _ = features.shape
+    cells = features.permute(0, 2, 3, 1)
+    wide = torch.cat([cells, cells], 3).reshape(count, rows, -1)
+    return torch.cat([wide, wide], 2).reshape(count, 2 * rows, -1, channels).permute(0, 3, 1, 2)
 
 
 class UNet(nn.Module):
@@ -55,14 +71,12 @@ class UNet(nn.Module):
         self.answer = nn.Conv2d(fine, outputs, 1)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        fine = self.fine(functional.pixel_unshuffle(pixels, CELL_PX).contiguous(memory_format=torch.channels_last))
+        fine = self.fine(_cells(pixels))
         middle = self.to_middle(fine)
         middle = self.middle(middle if self.place is None else middle + self.place.to(middle.dtype))
         coarse = self.to_coarse(middle)
-        middle = self.middle_again(
-            middle + functional.interpolate(self.from_coarse(coarse + self.coarse(coarse)), scale_factor=2)
-        )
-        return self.answer(self.fine_again(fine + functional.interpolate(self.from_middle(middle), scale_factor=2)))
+        middle = self.middle_again(middle + _doubled(self.from_coarse(coarse + self.coarse(coarse))))
+        return self.answer(self.fine_again(fine + _doubled(self.from_middle(middle))))
 
 
 def staff_network() -> UNet:

@@ -102,6 +102,7 @@ def _aligned_heads(line: Line, number: int, voicing: Voicing) -> list[Mark]:
         traits |= {
             "tied": int(voicing.tied[index]) if voicing.tied[index] or head["tied"] < 0.7 else UNKNOWN,
             "ottava": octaves % 3,
+            "stroked": UNKNOWN if index in voicing.behind else 0,
         }
         # Within the staff, a head a step from its note is a misprint or a slip of the decoder's.
         found.append((head["own_x"], head["step"] + steps - 3, Kind.HEAD, steps == 3 or abs(head["step"]) > 6, traits))

@@ -13,6 +13,7 @@ from scoregaze.vision.vocabulary import (
     TOP_STEP,
     TRAITS,
     Kind,
+    Value,
 )
 from training import ageing, camera, clutter
 from training.pages import PAGE_SPACE_PX, UNKNOWN, LabelledPage
@@ -30,11 +31,14 @@ RARE_KINDS = (
     Kind.MULTI_REST,
     Kind.METER,
 )
+RARE_TRAITS = ("ottava", "small", "tied", "stroked")
 
 
 def _rare(marks: np.ndarray) -> np.ndarray:
     changes_clef = np.isin(marks["kind"], (Kind.G_CLEF, Kind.F_CLEF)) & (marks["x"] > 30 * PAGE_SPACE_PX)
-    odd_head = (marks["ottava"] > 0) | (marks["small"] > 0) | (marks["value"] == 0) | (np.abs(marks["step"]) > 11)
+    odd_head = (marks["value"] == Value.WHOLE) | (np.abs(marks["step"]) > 11)
+    for trait in RARE_TRAITS:
+        odd_head |= marks[trait] > 0
     return np.isin(marks["kind"], RARE_KINDS) | changes_clef | (odd_head & (np.arange(len(marks)) % 5 == 0))
 
 

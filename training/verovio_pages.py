@@ -12,9 +12,9 @@ import verovio
 from scoregaze.vision.vocabulary import Accidental, Kind, Ottava, Value
 from training.drawn import KEY_SIGN_HALF_WIDTH_SPACES, DrawnStaff, add_ending, print_page
 from training.pages import PAGE_SPACE_PX, LabelledPage
+from training.rarities import XML_ID
 
 FONTS = ("Leipzig", "Bravura", "Gootville", "Leland", "Petaluma")
-XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 GLYPH_UNITS_PER_SPACE = 250
 VALUES = {
     "long": Value.WHOLE,
@@ -75,15 +75,26 @@ def house_style(rng: np.random.Generator) -> dict[str, object]:
     }
 
 
+def _loaded(source: str, options: dict[str, object]) -> verovio.toolkit:
+    verovio.enableLog(verovio.LOG_OFF)
+    toolkit = verovio.toolkit()
+    toolkit.setOptions(options)
+    if not toolkit.loadData(source):
+        raise ValueError("Verovio cannot read this score")
+    return toolkit
+
+
+def as_mei(source: str) -> str:
+    return _loaded(source, {"breaks": "none"}).getMEI()
+
+
 class Engraving:
     """One score, laid out in pages."""
 
     def __init__(self, source: str, style: dict[str, object]) -> None:
-        verovio.enableLog(verovio.LOG_OFF)
-        self.toolkit = verovio.toolkit()
-        self.toolkit.setOptions({"breaks": "auto", "footer": "none", "svgAdditionalAttribute": ["staff@n"], **style})
-        if not self.toolkit.loadData(source):
-            raise ValueError("Verovio cannot read this score")
+        self.toolkit = _loaded(
+            source, {"breaks": "auto", "footer": "none", "svgAdditionalAttribute": ["staff@n"], **style}
+        )
         self.page_count: int = self.toolkit.getPageCount()
         mei = ElementTree.fromstring(self.toolkit.getMEI())
         self._elements = {element.get(XML_ID): element for element in mei.iter()}
@@ -145,14 +156,21 @@ class Engraving:
                     Ottava.UP if encoded.get("dis.place") == "above" else Ottava.DOWN,
                 )
 
-    def _inherited(self, identifier: str | None, attribute: str) -> str | None:
-        """An attribute of a note, or of the chord or beam around it."""
+    def _ancestry(self, identifier: str | None) -> Iterator[Element]:
+        """A note, and the chord, beam and so on around it."""
         element = self._elements.get(identifier)
         while element is not None and not element.tag.endswith("layer"):
-            if attribute in element.attrib:
-                return element.get(attribute)
+            yield element
             element = self._parents.get(element)
-        return None
+
+    def _inherited(self, identifier: str | None, attribute: str) -> str | None:
+        return next((one.get(attribute) for one in self._ancestry(identifier) if attribute in one.attrib), None)
+
+    def _is_tremolo(self, identifier: str) -> bool:
+        return any(
+            one.tag.endswith("Trem") or one.get("stem.mod", "").endswith("slash") and "grace" not in one.attrib
+            for one in self._ancestry(identifier)
+        )
 
     def _read_note(
         self, note: Element, home: str, staves: dict[str, DrawnStaff], ottavas: list[tuple[str, float, float, Ottava]]
@@ -182,6 +200,7 @@ class Engraving:
             dotted=self._inherited(identifier, "dots") not in (None, "0"),
             small=head.space < 0.9 * staff.space,
             tied=identifier in self._tied_over,
+            stroked=self._is_tremolo(identifier),
         )
 
 

@@ -86,6 +86,7 @@ HEAD_TRAITS = {
     "dotted": 2,
     "small": 2,
     "tied": 2,
+    "stroked": 2,  # its stem has a tremolo's strokes
 }
 LINE_TRAITS = {"joined_up": 2, "joined_down": 2, "double": 2}
 TRAITS = HEAD_TRAITS | LINE_TRAITS
