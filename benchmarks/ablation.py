@@ -13,10 +13,9 @@ from unittest import mock
 
 from scoregaze.evaluation import Case, evaluate, read_cases, spread
 from scoregaze.hints import Hints
-from scoregaze.pictures import Picture, open_documents
-from scoregaze.pipeline import align_pictures
+from scoregaze.pictures import open_documents
+from scoregaze.pipeline import Aligner, see_documents
 from scoregaze.result import Alignment
-from scoregaze.vision.sight import Sight, see
 
 NEARLY_FREE = 1e-3  # the chain keeps the exits that are less than a jump's cost behind the best
 WHOLE = "The whole method"
@@ -35,18 +34,10 @@ FIGURES = ("passage", "systems", "beats", "measures", "noteheads", "pitches")
 
 
 def rows(cases: list[Case], variants: dict[str, dict[str, float]]) -> list[str]:
-    sights: dict[tuple[Path, int], Sight] = {}
+    seen = {case.source: see_documents(open_documents(case.source)) for case in cases}
 
     def align(case: Case) -> Alignment:
-        documents = open_documents(case.source)
-
-        def look(picture: Picture) -> Sight:
-            key = (case.source, documents[0].index(picture))
-            if key not in sights:
-                sights[key] = see(picture)
-            return sights[key]
-
-        return align_pictures(documents, case.midi, Hints(), look=look)
+        return Aligner(case.midi, Hints()).align(seen[case.source])
 
     found = []
     for name, constants in variants.items():

@@ -105,9 +105,6 @@ class _Optimiser:
         self.network.zero_grad()
 
 
-
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("network", choices=RECIPES)

@@ -27,7 +27,15 @@ FIELD_LOSS_WEIGHTS = {
     Field.EDGE: 2,
 }
 LOGIT_FIELDS = (Field.STAFF, Field.PAPER, Field.EDGE)
-TRAIT_LOSS_WEIGHTS = {"value": 0.15, "dotted": 0.2, "accidental": 0.5, "tied": 0.7, "stroked": 0.5, "small": 0.4, "ottava": 0.3}
+TRAIT_LOSS_WEIGHTS = {
+    "value": 0.15,
+    "dotted": 0.2,
+    "accidental": 0.5,
+    "tied": 0.7,
+    "stroked": 0.5,
+    "small": 0.4,
+    "ottava": 0.3,
+}
 
 
 def _layer(inputs: int, outputs: int, side: int = 3, stride: int = 1) -> nn.Sequential:

@@ -23,8 +23,8 @@ from scoregaze.piece.onsets import Onsets
 from scoregaze.piece.piece import load_piece
 from scoregaze.piece.spelling import natural_pitch
 from scoregaze.pipeline import read_lines
-from scoregaze.vision.marks import Staff
 from scoregaze.vision.sight import see
+from scoregaze.vision.staves import Staff
 from scoregaze.vision.vocabulary import LINE_TRAITS, Kind
 from training.pages import MARK, MIDDLE_POINTS, PAGE_SPACE_PX, UNKNOWN, LabelledPage, mark
 

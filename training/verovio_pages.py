@@ -168,7 +168,7 @@ class Engraving:
 
     def _is_tremolo(self, identifier: str) -> bool:
         return any(
-            one.tag.endswith("Trem") or one.get("stem.mod", "").endswith("slash") and "grace" not in one.attrib
+            one.tag.endswith("Trem") or (one.get("stem.mod", "").endswith("slash") and "grace" not in one.attrib)
             for one in self._ancestry(identifier)
         )
 

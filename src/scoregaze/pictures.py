@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from scoregaze.errors import ScoregazeError
 from scoregaze.inputs import FileLike, InputFile
@@ -23,6 +23,8 @@ MAX_PAGES = 2000
 MAX_RENDERED_PIXELS = 40_000_000
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "AVIF", "JPEG2000", "PPM")
 EXIF_ORIENTATION = 0x0112
+QUARTER_TURNED = (5, 6, 7, 8)
+DECODED_BYTES = 1 << 24  # at a time: between blocks, the decoder waits for the interpreter
 
 Source = FileLike | np.ndarray
 Mode = Literal["L", "RGB"]
@@ -70,12 +72,13 @@ class _RasterPicture(Picture):
         _check_size(file.label, *image.size)
         self.name, self._file, self._frame = file.name, file, frame
         # Pillow has already turned a TIFF's size.
-        turned = image.format != "TIFF" and Image.Image.getexif(image).get(EXIF_ORIENTATION, 1) in (5, 6, 7, 8)
+        turned = image.format != "TIFF" and Image.Image.getexif(image).get(EXIF_ORIENTATION, 1) in QUARTER_TURNED
         self.width, self.height = image.size[::-1] if turned else image.size
 
     def pixels(self, scale: float, mode: Mode = "L") -> np.ndarray:
         with _opened_raster(self._file) as image:
             image.seek(self._frame)
+            image.decodermaxblock = DECODED_BYTES
             image.draft(mode, (max(int(image.width * scale), 1), max(int(image.height * scale), 1)))
             ImageOps.exif_transpose(image, in_place=True)
             return np.asarray(_on_paper(image, mode))
@@ -145,7 +148,7 @@ def _check_count(label: str, pages: int) -> None:
 
 
 @contextlib.contextmanager
-def _opened_raster(file: InputFile) -> Iterator[Image.Image]:
+def _opened_raster(file: InputFile) -> Iterator[ImageFile.ImageFile]:
     formats: tuple[str, ...] = FORMATS
     if file.head[4:8] == b"ftyp":
         import pillow_heif

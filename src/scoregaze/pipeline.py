@@ -1,31 +1,31 @@
 """The way the data flows: pictures are seen, the piece is read, and the two meet in the decoder."""
 
 import functools
+import itertools
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
+from scoregaze import threads
 from scoregaze.decode.decoder import decode
-from scoregaze.decode.lines import Line, read_lines
+from scoregaze.decode.lines import read_lines
 from scoregaze.decode.search import Search
+from scoregaze.drawing.overlay import notebook_picture
 from scoregaze.errors import ScoregazeError
-from scoregaze.export.overlay import notebook_picture
 from scoregaze.hints import Hints
 from scoregaze.inputs import FileLike, InputFile
 from scoregaze.pictures import Picture, Source, open_documents
 from scoregaze.piece.piece import load_piece
 from scoregaze.piece.spelling import likeliest_key
 from scoregaze.result import Alignment, Page, System
-from scoregaze.vision import networks
 from scoregaze.vision.sight import Sight, see
 
 METHODS = ("default", "greedy", "crf", "crf-pairwise")
-LEAST_SPACE_PX = 3.8
-LEGIBLE_SHARE = 0.62  # of the heads half seen, those seen clearly
+
+Progress = Callable[[int, int], None]
 
 
+@threads.without_library_threads()
 def align(
     source: Source | Sequence[Source],
     midi: FileLike,
@@ -35,7 +35,7 @@ def align(
     tracks: Sequence[int] | None = None,
     transpose: int | None = None,
     pins: Mapping[tuple[int, int], int] | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Alignment:
     """Finds where each notehead of the pictures is in a MIDI file.
 
@@ -55,21 +55,26 @@ def align(
     if method not in METHODS:
         raise ScoregazeError(f"method {method!r}: not one of {', '.join(METHODS)}")
     hints = Hints(bars, tracks, transpose, pins or {})
-    source, midi = in_order(source, midi)
+    source, midi = _in_order(source, midi)
     documents = open_documents(source)
-    if method == "default":
-        return align_pictures(documents, midi, hints, progress)
-    from scoregaze import paper
+    if method != "default":
+        from scoregaze import paper
 
-    return _showable(paper.align_pictures(documents, midi, method, hints, progress), documents)
+        pictures = [picture for document in documents for picture in document]
+        return _showable(paper.align_pictures(pictures, midi, method, hints, progress), pictures)
+    # The piece is read while the first picture is decoded, which leaves a core idle.
+    preparing = threads.workers().submit(Aligner, midi, hints)
+
+    def report(done: int, total: int) -> None:
+        preparing.result()  # a bad file is refused after one page, not after all
+        if progress:
+            progress(done, total)
+
+    seen = see_documents(documents, report)
+    return preparing.result().align(seen)
 
 
-def _showable(alignment: Alignment, documents: list[list[Picture]]) -> Alignment:
-    pictures = [picture for document in documents for picture in document]
-    return replace(alignment, _draw=functools.partial(notebook_picture, alignment.pages, pictures))
-
-
-def in_order(source: Source | Sequence[Source], midi: FileLike) -> tuple[Source | Sequence[Source], FileLike]:
+def _in_order(source: Source | Sequence[Source], midi: FileLike) -> tuple[Source | Sequence[Source], FileLike]:
     """The picture and then the MIDI file, whichever way round they were given."""
     if isinstance(source, str | os.PathLike | bytes) and _is_midi(source) and not _is_midi(midi):
         return midi, source
@@ -80,73 +85,53 @@ def _is_midi(given: object) -> bool:
     return isinstance(given, str | os.PathLike | bytes) and InputFile.of(given, "the given data").is_midi
 
 
-@dataclass
-class SeenPage:
+@dataclass(frozen=True)
+class Seen:
     picture: Picture
     sight: Sight
-    lines: list[Line]
+
+    def page(self, systems: list[System], problem: str | None) -> Page:
+        picture, outlines = self.picture, [leaf.outline.round(1).tolist() for leaf in self.sight.leaves]
+        return Page(picture.name, picture.unit, picture.width, picture.height, outlines, systems, problem)
 
 
-@networks.without_library_threads()
-def align_pictures(
-    documents: list[list[Picture]],
-    midi: FileLike,
-    hints: Hints,
-    progress: Callable[[int, int], None] | None = None,
-    look: Callable[[Picture], Sight] = see,
-) -> Alignment:
-    # The piece is read while the first picture is decoded, which leaves a core idle.
-    preparing = networks.workers().submit(prepare, midi, hints)
-    total = sum(map(len, documents))
-    pages: list[SeenPage] = []
-    lines_by_document = []
-    for pictures in documents:
-        for picture in pictures:
-            sight = look(picture)
-            search, usual_key = preparing.result()
-            pages.append(SeenPage(picture, sight, read_lines(sight, len(pages), usual_key)))
-            if progress:
-                progress(len(pages), total)
-        lines_by_document.append([line for page in pages[len(pages) - len(pictures) :] for line in page.lines])
-    for page, system in hints.pins:
-        if not (0 <= page < total and 0 <= system < len(pages[page].lines)):
-            raise ScoregazeError("a pin names a page or system that the pictures do not have")
-    systems = decode([lines for lines in lines_by_document if lines], search)
-    return _showable(
-        Alignment(search.piece.name, [page_of(page, [systems[line] for line in page.lines]) for page in pages]),
-        documents,
-    )
+@threads.without_library_threads()
+def see_documents(documents: list[list[Picture]], progress: Progress | None = None) -> list[list[Seen]]:
+    pictures = [picture for document in documents for picture in document]
+    seen = []
+    for picture, sight in zip(pictures, threads.two_at_a_time(see, pictures), strict=True):
+        seen.append(Seen(picture, sight))
+        if progress:
+            progress(len(seen), len(pictures))
+    remaining = iter(seen)
+    return [list(itertools.islice(remaining, len(document))) for document in documents]
 
 
-def prepare(midi: FileLike, hints: Hints) -> tuple[Search, int]:
-    """The search through a piece, and the key signature to assume where none is in sight."""
-    piece = load_piece(midi)
-    hints.check(piece)
-    search = Search(piece, hints)
-    search.states(search.parts)
-    return search, likeliest_key(piece.notes["pitch"] - (hints.transpose or 0))
+class Aligner:
+    """One piece, ready for any number of pictures."""
+
+    def __init__(self, midi: FileLike, hints: Hints) -> None:
+        piece = load_piece(midi)
+        hints.check(piece)
+        self.name, self._search = piece.name, Search(piece, hints)
+        self._usual_key = likeliest_key(piece.notes["pitch"] - (hints.transpose or 0))
+
+    @threads.without_library_threads()
+    def align(self, documents: list[list[Seen]]) -> Alignment:
+        numbers = itertools.count()
+        read = [[read_lines(one.sight, next(numbers), self._usual_key) for one in document] for document in documents]
+        seen, lines_by_page = (list(itertools.chain(*nested)) for nested in (documents, read))
+        for page, system in self._search.hints.pins:
+            if not (0 <= page < len(seen) and 0 <= system < len(lines_by_page[page])):
+                raise ScoregazeError("a pin names a page or system that the pictures do not have")
+        decoded = decode([list(itertools.chain(*document)) for document in read if any(document)], self._search)
+        pages = []
+        for one, lines in zip(seen, lines_by_page, strict=True):
+            systems = [decoded[line] for line in lines]
+            is_matched = any(system.start is not None for system in systems)
+            pages.append(one.page(systems, None if is_matched else one.sight.problem or "other-music"))
+        return _showable(Alignment(self.name, pages), [one.picture for one in seen])
 
 
-def page_of(page: SeenPage, systems: list[System]) -> Page:
-    picture = page.picture
-    problem = None if any(system.start is not None for system in systems) else why_unmatched(page.sight, page.lines)
-    return Page(
-        picture.name,
-        picture.unit,
-        picture.width,
-        picture.height,
-        [leaf.outline.round(1).tolist() for leaf in page.sight.leaves],
-        systems,
-        problem,
-    )
-
-
-def why_unmatched(sight: Sight, lines: list[Line]) -> str:
-    """A key of `result.PROBLEMS`."""
-    if sight.space_px is None:
-        return "no-staves"
-    beliefs = np.concatenate([[], *(line.heads["belief"] for line in lines)])
-    has_heads = np.sum(beliefs > 0.95) > LEGIBLE_SHARE * np.sum(beliefs > 0.2)
-    staves = [staff for line in lines for staff in line.system.staves]
-    has_clefs = sum(staff.cut_left or staff.opening_clef() is not None for staff in staves) > len(staves) / 3
-    return "other-music" if has_heads and has_clefs and sight.space_px >= LEAST_SPACE_PX else "unreadable"
+def _showable(alignment: Alignment, pictures: list[Picture]) -> Alignment:
+    return replace(alignment, _draw=functools.partial(notebook_picture, alignment.pages, pictures))

@@ -3,7 +3,7 @@
 import json
 import os
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -101,6 +101,11 @@ PROBLEMS = {
     "unreadable": "the music is too small or blurred: move closer and hold still",
     "other-music": "this is other music than the MIDI file's",
 }
+
+
+def nearest_miss(problems: Collection[str | None]) -> str:
+    """Of several pictures' problems, that of the one that came nearest to a match."""
+    return next(problem for problem in reversed(PROBLEMS) if problem in problems)
 
 
 @dataclass

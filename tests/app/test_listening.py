@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 import scoregaze
 from scoregaze.app.standalone import write_html
 from scoregaze.app.view import page_dict
+from scoregaze.drawing.flatten import flatten
 from scoregaze.example import MIDI, PHOTO
-from scoregaze.export.files import Outputs
-from scoregaze.export.flatten import flatten
 from scoregaze.export.job import Job
+from scoregaze.outputs import Outputs
 from tests.app.driving import ORANGE
 
 BAR_SEC = 1.5

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import scoregaze
+from scoregaze.drawing.flatten import flatten
 from scoregaze.example import MIDI, PHOTO
-from scoregaze.export.flatten import flatten
 from scoregaze.pictures import open_documents
 from scoregaze.piece.midi import read_midi
 from scoregaze.piece.performance import perform

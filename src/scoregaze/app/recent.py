@@ -12,8 +12,10 @@ Value = TypeVar("Value")
 class Recent(Generic[Key, Value]):
     """The values last asked for. One that is being made holds up nobody who asks for another."""
 
-    def __init__(self, size: int, dropped: Callable[[Value], None] = lambda _: None) -> None:
-        self._size, self._dropped = size, dropped
+    def __init__(
+        self, size: int, dropped: Callable[[Value], None] = lambda _: None, weight: Callable[[Value], int] = lambda _: 1
+    ) -> None:
+        self._size, self._dropped, self._weight = size, dropped, weight
         self._values: OrderedDict[Key, Value] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -26,7 +28,7 @@ class Recent(Generic[Key, Value]):
         with self._lock:
             value = self._values.setdefault(key, made)
             spare = [made] * (value is not made)
-            while len(self._values) > self._size:
+            while sum(map(self._weight, self._values.values())) > self._size:
                 spare.append(self._values.popitem(last=False)[1])
         for one in spare:
             self._dropped(one)

@@ -16,23 +16,22 @@ from scoregaze.app.recent import Recent
 from scoregaze.app.store import NotFoundError, Original, Record, Store
 from scoregaze.app.view import ShownPage, in_order_of_play, jpeg
 from scoregaze.errors import ScoregazeError
-from scoregaze.export.files import replacing
 from scoregaze.hints import Hints
 from scoregaze.inputs import InputFile
+from scoregaze.outputs import replacing
 from scoregaze.pictures import Picture, open_documents
 from scoregaze.piece.midi import read_midi
 from scoregaze.piece.performance import Performance, perform
 from scoregaze.piece.piece import load_piece
-from scoregaze.pipeline import LEAST_SPACE_PX, align_pictures
-from scoregaze.result import Page
-from scoregaze.vision.sight import Sight, see
+from scoregaze.pipeline import Aligner, Seen, see_documents
+from scoregaze.vision.sight import Sight
 
 MAX_PAGES = 300
 REMEMBERED_READINGS = 6
 COVER_SIDE_PX = 800
 EXAMPLE_TITLE = "Minuet in G"
 
-Identify = Callable[[Path], Path | None]  # from a picture to its MIDI file
+Identify = Callable[[list[Seen]], Path | None]  # from the pages of a file to their MIDI file
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,8 @@ class Shelf:
     def __init__(self, store: Store, identify: Identify | None = None) -> None:
         self.store, self.identify = store, identify
         self._locks: defaultdict[str, threading.RLock] = defaultdict(threading.RLock)
-        self._sights = Recent[str, Sight](2 * MAX_PAGES)  # so that a new page or a pin costs no second look
+        # By file, so that a new page or a pin costs no second look.
+        self._sights = Recent[str, list[Sight]](2 * MAX_PAGES, weight=len)
         self._readings = Recent[tuple[str, str], Reading](REMEMBERED_READINGS)
 
     def open_files(self, paths: list[Path]) -> str:
@@ -76,7 +76,7 @@ class Shelf:
     def add(self, piece: str, name: str, content: bytes) -> Original:
         """A MIDI file takes the place of the one before. A picture or PDF joins the others."""
         original = Original.of(name, content)
-        file = InputFile.of(content, name)
+        file, seen = InputFile.of(content, name), []
         with self._editing(piece) as record:
             if file.is_midi:
                 load_piece(file)
@@ -87,11 +87,10 @@ class Shelf:
                 pictures = open_documents(file)[0]
                 if len(pictures) + sum(map(len, self._documents(record))) > MAX_PAGES:
                     raise file.error(f"a piece is limited to {MAX_PAGES} pages")
-                for frame, picture in enumerate(pictures):
-                    self._see(_page_key(original, frame), picture)
+                seen = self._see(original, pictures)
                 record.pictures.append(original)
             self.store.keep(piece, original, content)
-        if self.identify and not record.midi and (midi := self.identify(self.store.path_of(piece, original))):
+        if self.identify and not record.midi and (midi := self.identify(seen)):
             self.add(piece, midi.name, _content(midi))
         return original
 
@@ -160,8 +159,9 @@ class Shelf:
             for path in before - paths(record):
                 path.unlink(missing_ok=True)
 
-    def _see(self, key: str, picture: Picture) -> Sight:
-        return self._sights.get(key, lambda: see(picture))
+    def _see(self, original: Original, pictures: list[Picture]) -> list[Seen]:
+        sights = self._sights.get(original.id, lambda: [seen.sight for seen in see_documents([pictures])[0]])
+        return list(map(Seen, pictures, sights))
 
     def _documents(self, record: Record) -> list[list[Picture]]:
         return [open_documents(self.store.path_of(record.id, one))[0] for one in record.pictures]
@@ -180,15 +180,14 @@ class Shelf:
         if any(pin["page"] not in numbers for pin in record.pins):
             raise ScoregazeError("a pin names a page that this piece does not have")
 
-        def look(picture: Picture) -> Sight:
-            return self._see(keys[picture], picture)
+        seen = list(map(self._see, record.pictures, documents))
 
         midi = self.store.path_of(record.id, record.midi) if record.midi else None
         if midi and documents:
             hints = Hints(pins={(numbers[pin["page"]], pin["system"]): pin["bar"] for pin in record.pins})
-            pages = align_pictures(documents, midi, hints, look=look).pages
+            pages = Aligner(midi, hints).align(seen).pages
         else:
-            pages = [_waiting_page(picture, look(picture)) for picture in keys]
+            pages = [one.page([], one.sight.problem) for document in seen for one in document]
         shown = [ShownPage(keys[one], names[one], page, one) for one, page in zip(keys, pages, strict=True)]
         performance = perform(read_midi(_content(midi))) if midi else None
         return Reading(_revision(record), in_order_of_play(shown), performance)
@@ -200,13 +199,6 @@ def describe(record: Record, reading: Reading, address: Callable[[ShownPage, int
         "pages": [page.describe(address) for page in reading.pages],
         "performance": reading.performance and vars(reading.performance),
     }
-
-
-def _waiting_page(picture: Picture, sight: Sight) -> Page:
-    """What can be said of a picture before there is a MIDI file."""
-    is_legible = bool(sight.leaves) and (sight.space_px or 0) >= LEAST_SPACE_PX
-    problem = None if is_legible else "no-staves" if sight.space_px is None else "unreadable"
-    return Page(picture.name, picture.unit, picture.width, picture.height, [], [], problem)
 
 
 def _revision(record: Record) -> str:

@@ -33,8 +33,7 @@ PAGE = """<!doctype html>
 
 
 def write_html(job: Job, path: Path) -> list[Path]:
-    pairs = enumerate(zip(job.alignment.pages, job.pictures(), strict=True))
-    pages = [ShownPage(str(number), page.source, page, picture) for number, (page, picture) in pairs]
+    pages = [ShownPage(str(number), page.source, page, picture) for number, (page, picture) in enumerate(job.pages())]
     reading = Reading("", in_order_of_play(pages), perform(read_midi(job.midi.read_bytes())))
     with job.outputs.writing(path) as (scratch,):
         scratch.write_bytes(standalone_page(Record("", title_of(job.midi.name)), reading))

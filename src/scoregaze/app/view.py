@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from scoregaze.export.flatten import FlatLeaf, flatten
+from scoregaze.drawing.flatten import FlatLeaf, flatten
 from scoregaze.pictures import Picture
 from scoregaze.result import PROBLEMS, Alignment, Page
 

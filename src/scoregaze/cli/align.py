@@ -84,9 +84,8 @@ def align(
     write = writer_for(output, json_format) if output else None
 
     from scoregaze import pipeline
-    from scoregaze.export.debug import write_stages
-    from scoregaze.export.files import Outputs
     from scoregaze.export.job import Job
+    from scoregaze.outputs import Outputs
 
     if output:
         Outputs(files).check(output)
@@ -102,6 +101,8 @@ def align(
         )
     job = Job(alignment, pictures, midi, Outputs([*pictures, midi]))
     if debug:
+        from scoregaze.export.images import write_stages
+
         write_stages(job, debug, method)
     if write and output and alignment.matched:
         for path in write(job, output):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 # Each writer loads only when it is used.
 WRITERS = {
     "json": "export.document:write_json",
-    "overlay": "export.overlay:write_overlays",
+    "overlay": "export.images:write_overlays",
     "pdf": "export.printout:write_printout",
     "html": "app.standalone:write_html",
     "mid": "export.excerpt:write_excerpt",

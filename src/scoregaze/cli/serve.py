@@ -61,7 +61,7 @@ def run_server(
 
 def _identifier(folder: Path) -> "Identify":
     library = open_library(folder)
-    return lambda picture: next((match.midi for match in library.identify(picture)), None)
+    return lambda seen: next((match.midi for match in library.find_seen([seen]).matches), None)
 
 
 @click.command()

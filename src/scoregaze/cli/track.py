@@ -13,7 +13,7 @@ import click
 
 from scoregaze.cli.terminal import NOTHING_MATCHED, printable
 from scoregaze.inputs import MIDI_ENDINGS
-from scoregaze.result import PROBLEMS, Page
+from scoregaze.result import PROBLEMS, Page, nearest_miss
 
 WHOLE_SHARE = 0.9  # some headers only estimate the number of frames
 
@@ -30,7 +30,7 @@ def track(source: str, midi: str, output: Path | None) -> None:
     if source.lower().endswith(MIDI_ENDINGS):
         source, midi = midi, source
 
-    from scoregaze.export.files import Outputs
+    from scoregaze.outputs import Outputs
     from scoregaze.tracking import Tracker
     from scoregaze.tracking.recording import json_line, recording
     from scoregaze.tracking.video import Video
@@ -54,8 +54,7 @@ def track(source: str, midi: str, output: Path | None) -> None:
                 break
         seconds, frames = time.perf_counter() - began, problems.total()
         if not problems[None]:
-            problem = next((name for name in ("other-music", "unreadable") if problems[name]), "no-staves")
-            click.echo(f"{printable(video.label)}: {PROBLEMS[problem]}", err=True)
+            click.echo(f"{printable(video.label)}: {PROBLEMS[nearest_miss(problems)]}", err=True)
             raise click.exceptions.Exit(NOTHING_MATCHED)
     if video.frame_count and frames < WHOLE_SHARE * video.frame_count:
         click.echo(f"{printable(video.label)}: breaks off after {frames} of {video.frame_count} frames", err=True)

@@ -49,7 +49,8 @@ class Bar:
     def is_multi_rest(self) -> bool:
         if len(self.struck):
             return False
-        rests, xs = self.line.system.signs(Kind.MULTI_REST)
+        rests = self.line.system.signs(Kind.MULTI_REST)
+        xs = rests["x"]
         return bool(np.any((xs > self.left.x) & (xs < self.right.x) & (rests["belief"] > 0.3)))
 
     @property

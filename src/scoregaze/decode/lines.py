@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from scoregaze.decode.notation import ALTO, BASS, TREBLE, read_heads
-from scoregaze.vision.marks import CLEFS, HEADER_SPACES
 from scoregaze.vision.sight import Sight
+from scoregaze.vision.staves import HEADER_SPACES
 from scoregaze.vision.systems import Barline, System
-from scoregaze.vision.vocabulary import Kind
+from scoregaze.vision.vocabulary import CLEFS, Kind
 
 SURE_BARLINE = 0.5
 CLEAR_HEAD = 0.25  # fainter heads join the columns of these
@@ -105,7 +105,8 @@ def _read_line(system: System, page: int, number: int, leaf: int, usual_key: int
     clear_x = heads["x"][heads["belief"] > 0.5]
     left, right = system.ends
     first_x = min(clear_x.min(initial=right), sure_x[sure_x > left + HEADER_SPACES].min(initial=right), left + 22)
-    signs, signs_x = system.signs(*CLEFS, Kind.KEY_SHARP, Kind.KEY_FLAT, Kind.METER)
+    signs = system.signs(*CLEFS, Kind.KEY_SHARP, Kind.KEY_FLAT, Kind.METER)
+    signs_x = signs["x"]
     opening = (signs_x < first_x) & (signs["belief"] > 0.4)
     music_x = float(signs_x[opening].max(initial=left))
     has_meter = bool(np.any(opening & (signs["kind"] == Kind.METER)))
@@ -180,7 +181,8 @@ def _are_seconds(left: list[tuple[float, int, int, bool]], right: list[tuple[flo
 
 def _phrases(line: Line) -> list[Phrase]:
     xs = np.array([barline.x for barline in line.barlines])
-    brackets, brackets_x = line.system.signs(Kind.ENDING)
+    brackets = line.system.signs(Kind.ENDING)
+    brackets_x = brackets["x"]
     starts_x = np.r_[line.music_x, xs[1:-1]]
     endings = {
         int(np.abs(starts_x - x).argmin())

@@ -3,8 +3,8 @@
 import numpy as np
 
 from scoregaze.piece.spelling import key_alteration, natural_pitch
-from scoregaze.vision.marks import CLEFS, HEADER_SPACES, Staff
-from scoregaze.vision.vocabulary import Accidental, Kind, Ottava
+from scoregaze.vision.staves import HEADER_SPACES, Staff
+from scoregaze.vision.vocabulary import CLEFS, Accidental, Kind, Ottava
 
 # A clef is the degree of the middle line.
 TREBLE, BASS, ALTO, TENOR = 41, 29, 35, 33

@@ -57,6 +57,7 @@ class Search:
         self.parts = tuple(np.unique(considered["part"]).tolist())
         self.plain = Guess(self.parts, hints.transpose or 0)
         self._states: dict[tuple[int, ...], States] = {}
+        self.states(self.parts)
 
     def states(self, parts: tuple[int, ...]) -> States:
         if parts not in self._states:

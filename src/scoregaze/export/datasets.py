@@ -9,9 +9,9 @@ import numpy as np
 
 from scoregaze.errors import ScoregazeError
 from scoregaze.export.job import Job, one_file
-from scoregaze.export.overlay import head_box, staff_space
 from scoregaze.piece.piece import load_piece
 from scoregaze.result import Point, System
+from scoregaze.shapes import head_box, staff_space
 
 CATEGORIES = ("notehead-filled", "notehead-hollow", "measure", "staff")
 CREDIT = "model-labelled by scoregaze"

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from scoregaze.export.files import Outputs
+from scoregaze.outputs import Outputs
 from scoregaze.pictures import Picture, open_documents
-from scoregaze.result import Alignment
+from scoregaze.result import Alignment, Page
 
 
 @dataclass(frozen=True)
@@ -16,9 +16,9 @@ class Job:
     midi: Path
     outputs: Outputs
 
-    def pictures(self) -> list[Picture]:
-        """One for each page of the alignment."""
-        return [picture for document in open_documents(self.sources) for picture in document]
+    def pages(self) -> list[tuple[Page, Picture]]:
+        pictures = [picture for document in open_documents(self.sources) for picture in document]
+        return list(zip(self.alignment.pages, pictures, strict=True))
 
 
 def one_file(write: Callable[[Job, Path], None]) -> Callable[[Job, Path], list[Path]]:

@@ -10,9 +10,9 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from scoregaze.export.job import Job, one_file
-from scoregaze.export.overlay import head_box
 from scoregaze.piece.piece import Piece, load_piece
 from scoregaze.result import Measure, Note, System
+from scoregaze.shapes import head_box
 
 ID = "{http://www.w3.org/XML/1998/namespace}id"
 CLEFS = {

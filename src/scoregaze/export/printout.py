@@ -8,42 +8,46 @@ import numpy as np
 import pypdfium2
 from PIL import Image
 
-from scoregaze.export.flatten import flatten
+from scoregaze.drawing.flatten import FlatLeaf, flatten
+from scoregaze.drawing.overlay import draw_labels
 from scoregaze.export.job import Job, one_file
-from scoregaze.export.overlay import draw_labels
-from scoregaze.pictures import pdfium_lock
+from scoregaze.pictures import Picture, pdfium_lock
 
 A4_PT = (595, 842)
 MARGIN_PT = 18
+LANDSCAPE_ASPECT = 1.2
 ZOOM = 1.5  # for crisp lettering
+JPEG_QUALITY = 85
 
 
 @one_file
 def write_printout(job: Job, path: Path) -> None:
     with pdfium_lock:
         document = pypdfium2.PdfDocument.new()
-    for page, picture in zip(job.alignment.pages, job.pictures(), strict=True):
+    for page, picture in job.pages():
         for leaf in flatten(page) if not page.problem else []:
-            canvas = cv2.cvtColor(
-                cv2.resize(leaf.pixels(picture), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC),
-                cv2.COLOR_GRAY2RGB,
-            )
-            draw_labels(canvas, leaf.page, ZOOM)
-            Image.fromarray(canvas).save(jpeg := io.BytesIO(), "JPEG", quality=85)
-            size_px = np.array(canvas.shape[1::-1])
-            paper_pt = np.array(A4_PT[:: 1 if size_px[0] < 1.2 * size_px[1] else -1])
-            width, height = size_px * np.min((paper_pt - 2 * MARGIN_PT) / size_px)
+            jpeg = _labelled_jpeg(leaf, picture)
             with pdfium_lock:
-                sheet, image = document.new_page(*paper_pt), pypdfium2.PdfImage.new(document)
-                image.load_jpeg(io.BytesIO(jpeg.getvalue()), inline=True)
-                image.set_matrix(
-                    pypdfium2.PdfMatrix()
-                    .scale(width, height)
-                    .translate((paper_pt[0] - width) / 2, paper_pt[1] - MARGIN_PT - height)
-                )
-                sheet.insert_obj(image)
-                sheet.gen_content()
-                sheet.close()
+                _add_sheet(document, jpeg, np.array([leaf.page.width, leaf.page.height]))
     with pdfium_lock:
         document.save(path)
         document.close()
+
+
+def _labelled_jpeg(leaf: FlatLeaf, picture: Picture) -> bytes:
+    grey = cv2.resize(leaf.pixels(picture), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC)
+    draw_labels(canvas := cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), leaf.page, ZOOM)
+    Image.fromarray(canvas).save(jpeg := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)
+    return jpeg.getvalue()
+
+
+def _add_sheet(document: pypdfium2.PdfDocument, jpeg: bytes, size: np.ndarray) -> None:
+    paper_pt = np.array(A4_PT if size[0] < LANDSCAPE_ASPECT * size[1] else A4_PT[::-1])
+    width_pt, height_pt = size * np.min((paper_pt - 2 * MARGIN_PT) / size)
+    corner_pt = ((paper_pt[0] - width_pt) / 2, paper_pt[1] - MARGIN_PT - height_pt)
+    sheet, image = document.new_page(*paper_pt), pypdfium2.PdfImage.new(document)
+    image.load_jpeg(io.BytesIO(jpeg), inline=True)
+    image.set_matrix(pypdfium2.PdfMatrix().scale(width_pt, height_pt).translate(*corner_pt))
+    sheet.insert_obj(image)
+    sheet.gen_content()
+    sheet.close()

@@ -2,21 +2,19 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from scoregaze.decode.lines import Line, read_lines
+from scoregaze.decode.lines import read_lines
 from scoregaze.hints import Hints
 from scoregaze.library import fingerprints
 from scoregaze.library.index import Index
 from scoregaze.pictures import Source, open_documents
-from scoregaze.pipeline import align_pictures, why_unmatched
-from scoregaze.result import Alignment
-from scoregaze.vision import networks
-from scoregaze.vision.sight import see
+from scoregaze.pipeline import Aligner, Progress, Seen, see_documents
+from scoregaze.result import Alignment, nearest_miss
 
 CANDIDATES = 4
 LEAST_MERIT = 12.0  # about three rare fingerprints
@@ -50,7 +48,7 @@ class Library:
         progress: Called with the files read and the files to read, while the index is brought up to date.
     """
 
-    def __init__(self, folder: str | os.PathLike[str], progress: Callable[[int, int], None] | None = None) -> None:
+    def __init__(self, folder: str | os.PathLike[str], progress: Progress | None = None) -> None:
         self.folder = Path(folder)
         self._lock = threading.Lock()
         self._index = Index(self.folder)
@@ -68,32 +66,22 @@ class Library:
         """The files that hold the pictured music, best first; none if no file does. `source` is as for `align`."""
         return self.find(source).matches
 
-    @networks.without_library_threads()
-    def find(self, source: Source | Sequence[Source], progress: Callable[[int, int], None] | None = None) -> Finding:
+    def find(self, source: Source | Sequence[Source], progress: Progress | None = None) -> Finding:
         """Like `identify`, with the reason if there is no match."""
-        documents = open_documents(source)
-        pictures = [picture for document in documents for picture in document]
-        sights = {}
-        pages: list[list[Line]] = []
-        for picture in pictures:
-            sights[picture] = see(picture)
-            pages.append(read_lines(sights[picture], len(pages), usual_key=0))
-            if progress:
-                progress(len(pages), len(pictures))
-        prints = fingerprints.of_lines([line for lines in pages for line in lines])
+        return self.find_seen(see_documents(open_documents(source), progress))
+
+    def find_seen(self, documents: list[list[Seen]]) -> Finding:
+        sights = [seen.sight for document in documents for seen in document]
+        prints = fingerprints.of_lines([line for sight in sights for line in read_lines(sight, 0, usual_key=0)])
         with self._lock:
             self._index.refresh()
             merits, names = self._index.merits(prints), list(self._index.entries)
         matches, least = [], LEAST_MERIT
         for candidate in np.argsort(-merits, kind="stable")[:CANDIDATES]:
-            if merits[candidate] >= least:
-                midi = self.folder / names[candidate]
-                if (alignment := align_pictures(documents, midi, Hints(), look=sights.__getitem__)).matched:
-                    matches.append(Match(midi, alignment))
-                    least = max(least, LEAST_MERIT_SHARE * merits[candidate])
+            midi = self.folder / names[candidate]
+            if merits[candidate] >= least and (alignment := Aligner(midi, Hints()).align(documents)).matched:
+                matches.append(Match(midi, alignment))
+                least = max(least, LEAST_MERIT_SHARE * merits[candidate])
         if matches:
             return Finding(sorted(matches, key=lambda match: -match.notes), None)
-        problems = {why_unmatched(sights[picture], lines) for picture, lines in zip(pictures, pages, strict=True)}
-        return Finding(
-            [], next(problem for problem in ("other-music", "unreadable", "no-staves") if problem in problems)
-        )
+        return Finding([], nearest_miss({sight.problem or "other-music" for sight in sights}))

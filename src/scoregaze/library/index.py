@@ -13,9 +13,9 @@ import numpy as np
 import platformdirs
 
 from scoregaze.errors import ScoregazeError
-from scoregaze.export.files import replacing
 from scoregaze.inputs import MIDI_ENDINGS, files_under
 from scoregaze.library import fingerprints
+from scoregaze.outputs import replacing
 from scoregaze.piece.piece import load_piece
 from scoregaze.processes import worker_processes
 

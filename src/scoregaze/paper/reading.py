@@ -19,7 +19,6 @@ from scoregaze.paper.staves import Staff, find_staves
 from scoregaze.pictures import Picture
 from scoregaze.piece.piece import Piece, load_piece
 from scoregaze.result import Alignment, Page
-from scoregaze.vision.networks import without_library_threads
 
 LONG_SIDE_PX = 2600  # the paper's camera; larger pictures are reduced to it
 # The paper always gives an answer. A page on which hardly any staff agrees with its answer is reported as other music.
@@ -51,9 +50,8 @@ def see(picture: Picture) -> Sight:
     return Sight(region, image, staves, hypotheses, margins)
 
 
-@without_library_threads()
 def align_pictures(
-    documents: list[list[Picture]],
+    pictures: list[Picture],
     midi: FileLike,
     method: str,
     hints: Hints,
@@ -65,7 +63,6 @@ def align_pictures(
     piece = load_piece(midi)
     hints.check(piece)
     sequences = note_events(piece, hints)
-    pictures = [picture for document in documents for picture in document]
     pages: list[Page] = []
     for picture in pictures:
         pages.append(_page(picture, len(pages), look(picture), piece, sequences, method, hints))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scoregaze.result import Measure, Note, Staff, System, UnmatchedHead
-from scoregaze.tracking.layout import band, places
+from scoregaze.shapes import band, places
 from scoregaze.tracking.warp import SPACE
 
 SAME_HEAD = 0.7 * SPACE

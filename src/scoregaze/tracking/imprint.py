@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from scoregaze.result import System
+from scoregaze.shapes import band, note_places
 from scoregaze.tracking.frame import Features, Frame
-from scoregaze.tracking.layout import band, note_places
 from scoregaze.tracking.warp import LEAST_MATCHES, SPACE, Warp
 
 CELL = 8  # the warp is computed, and the page checked, once for each square of this side

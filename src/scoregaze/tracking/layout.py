@@ -1,27 +1,15 @@
 """Moves systems between paper and frame. All their points lie in one array, so a frame costs one call of the warp."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from scoregaze.result import Measure, Note, Point, Staff, System, UnmatchedHead
+from scoregaze.shapes import places
 
 PointMap = Callable[[np.ndarray], np.ndarray]
-
-
-def band(system: System) -> np.ndarray:
-    """The outline of a system's staves."""
-    return np.array(system.staves[0].lines[0] + system.staves[-1].lines[4][::-1])
-
-
-def places(heads: Iterable[Note | UnmatchedHead]) -> np.ndarray:
-    return np.array([(head.x, head.y) for head in heads]).reshape(-1, 2)
-
-
-def note_places(systems: Iterable[System]) -> np.ndarray:
-    return places(note for system in systems for note in system.notes)
 
 
 class Layout:

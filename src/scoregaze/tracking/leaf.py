@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 
 from scoregaze.result import Point, System
+from scoregaze.shapes import band, note_places
 from scoregaze.tracking.evidence import KnownLine, add_reading, agree, overlap
 from scoregaze.tracking.frame import Frame
 from scoregaze.tracking.imprint import Imprint, Pose
-from scoregaze.tracking.layout import Layout, band, note_places
+from scoregaze.tracking.layout import Layout
 from scoregaze.tracking.warp import SPACE, Warp
 
 LEAST_OVERLAP = 0.3  # of two outlines of one leaf, as a share of the smaller

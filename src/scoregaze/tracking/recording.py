@@ -7,9 +7,9 @@ from pathlib import Path
 
 import cv2
 
+from scoregaze.drawing.overlay import draw_page
 from scoregaze.errors import ScoregazeError
-from scoregaze.export.files import Outputs
-from scoregaze.export.overlay import draw_page
+from scoregaze.outputs import Outputs
 from scoregaze.result import Alignment
 from scoregaze.tracking.video import Shot
 

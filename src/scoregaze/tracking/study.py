@@ -5,17 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoregaze import pipeline
-from scoregaze.decode.decoder import decode
-from scoregaze.decode.lines import read_lines
+from scoregaze import threads
 from scoregaze.hints import Hints
 from scoregaze.inputs import FileLike
 from scoregaze.pictures import Picture, open_documents
+from scoregaze.pipeline import Aligner, Seen
 from scoregaze.tracking.frame import Frame
 from scoregaze.tracking.leaf import Leaf, ReadLeaf, Sighting, without_doubles
 from scoregaze.vision import networks, survey
 from scoregaze.vision.sight import see
-from scoregaze.vision.vocabulary import STRIP_HEIGHT_PX, Field
+from scoregaze.vision.vocabulary import Field
 
 SURE_STAFF_LOGIT = 2.0  # grain and lettering in the dark pass for staff below this
 NEW_STAFF_SPACES = 30  # less unknown staff than this is not worth a reading
@@ -45,13 +44,11 @@ class Findings:
 
 class Student:
     def __init__(self, midi: FileLike, hints: Hints) -> None:
-        self._search, self._usual_key = pipeline.prepare(midi, hints)
-        self._numbers = itertools.count()
-        self.midi_name = self._search.piece.name
-        networks.run("staves", np.zeros((16, 16), np.float32))  # loading the networks must not delay the first notes
-        networks.run("marks", np.zeros((STRIP_HEIGHT_PX, 48), np.float32))
+        self.aligner, self._numbers = Aligner(midi, hints), itertools.count()
+        for name in networks.CHANNELS:  # loading them must not delay the first notes
+            networks.session(name)
 
-    @networks.without_library_threads()
+    @threads.without_library_threads()
     def study(self, task: Task) -> Findings:
         picture, in_view = open_documents(task.frame.grey)[0][0], task.in_view
         staff_px, cell_spaces = _staff_cells(picture, in_view)
@@ -77,12 +74,11 @@ class Student:
     def _read(self, picture: Picture) -> tuple[list[ReadLeaf], str | None]:
         """The leaves that have some of the piece on them."""
         sight = see(picture)
-        lines = read_lines(sight, 0, self._usual_key)
-        systems = decode([lines] if lines else [], self._search)
-        page = pipeline.page_of(pipeline.SeenPage(picture, sight, lines), [systems[line] for line in lines])
+        (page,) = self.aligner.align([[Seen(picture, sight)]]).pages
+        systems = iter(page.systems)
         leaves = [
-            ReadLeaf(outline, [systems[line] for line in lines if line.leaf == index])
-            for index, outline in enumerate(page.outlines)
+            ReadLeaf(outline, list(itertools.islice(systems, len(leaf.systems))))
+            for outline, leaf in zip(page.outlines, sight.leaves, strict=True)
         ]
         return [leaf for leaf in leaves if any(system.notes for system in leaf.systems)], page.problem
 
@@ -98,11 +94,10 @@ def _staff_cells(picture: Picture, in_view: list[Sighting]) -> tuple[np.ndarray,
     scales = [usual, CLOSE_ZOOM * usual]
     if in_view:
         scales = [GLANCE_SPACE_PX / max(in_view[0].pose.space_px, GLANCE_SPACE_PX / (2 * usual))]
-    glances = (survey.survey_pixels(*pyramid.at(scale, leeway=1.12)) for scale in scales)
+    glances = (survey.survey_pixels(*pyramid.at(scale, survey.GLANCE_LEEWAY)) for scale in scales)
     glance = max(glances, key=lambda glance: glance.staff_spaces)
-    logits = glance.fields[Field.STAFF]
-    cells = np.argwhere(logits > SURE_STAFF_LOGIT)[:, ::-1]
-    return survey.transform(glance.cells_to_picture, cells), glance.staff_spaces / max(int(np.sum(logits > 0.5)), 1)
+    cells = int(np.sum(glance.fields[Field.STAFF] > survey.STAFF_LOGIT))
+    return glance.staff_points(SURE_STAFF_LOGIT), glance.staff_spaces / max(cells, 1)
 
 
 def _unknown_spaces(staff_px: np.ndarray, cell_spaces: float, in_view: list[Sighting]) -> float:

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from scoregaze import threads
 from scoregaze.errors import ScoregazeError
 from scoregaze.hints import Hints
 from scoregaze.inputs import FileLike
@@ -18,7 +19,6 @@ from scoregaze.tracking.leaf import Leaf, Sighting, without_doubles
 from scoregaze.tracking.realtime import interpreter
 from scoregaze.tracking.schedule import Schedule
 from scoregaze.tracking.study import Findings, Student, Task
-from scoregaze.vision import networks
 
 REMEMBERED_LEAVES = 48
 EXPECTED_LEAVES = 2  # the last seen are looked for in every frame that shows none
@@ -60,7 +60,7 @@ class Tracker:
             interpreter.hurry()
             self._relax = weakref.finalize(self, interpreter.relax)
 
-    @networks.without_library_threads()
+    @threads.without_library_threads()
     def update(self, rgb: np.ndarray) -> Alignment:
         """The notes in sight in the next frame, a uint8 array (height, width, 3), as one page in its pixels.
 
@@ -84,7 +84,7 @@ class Tracker:
                 self._pending = task, self._worker.submit(self._student.study, task)
             else:
                 self._catch_up(task, self._student.study(task))
-        return Alignment(self._student.midi_name, [self._page(frame)])
+        return Alignment(self._student.aligner.name, [self._page(frame)])
 
     def close(self) -> None:
         """Ends a live tracker's thread. Any later frames are read in `update` itself."""

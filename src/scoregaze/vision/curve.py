@@ -1,14 +1,17 @@
 """A staff's shape in the picture, and the straight strip that it unrolls into."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from scoregaze.vision.survey import transform
+from scoregaze.vision.geometry import transform
 from scoregaze.vision.vocabulary import STRIP_SPACE_PX
 
 NODE_SPACES = 2
+LEAST_STAFF_SPACES = 9
+LEAST_NODE_GAP_SPACES = 0.1  # far from a bent staff, its verticals cross
 
 
 @dataclass(frozen=True)
@@ -26,36 +29,46 @@ class Curve:
     def space(self) -> float:
         return float(np.hypot(*self.down[len(self.down) // 2]))
 
-    def _at(self, nodes: np.ndarray, x_spaces: np.ndarray) -> np.ndarray:
+    def _at(self, x_spaces: np.ndarray | float) -> np.ndarray:
+        """(2, ...): the middle and the way down, as complex numbers, so that x and y take one pass."""
         place = np.asarray(x_spaces) / NODE_SPACES
-        before = np.minimum(np.maximum(place.astype(int), 0), len(nodes) - 2)
-        plane = nodes.view(complex).ravel()  # as complex numbers, x and y take one pass
-        start = plane.take(before)
-        return np.asarray(start + (plane.take(before + 1) - start) * (place - before))[..., None].view(float)
+        before = np.minimum(np.maximum(place.astype(int), 0), len(self.middle) - 2)
+        return self._nodes.take(before, axis=1) + self._steps.take(before, axis=1) * (place - before)
+
+    @cached_property
+    def _nodes(self) -> np.ndarray:
+        return np.array([self.middle, self.down]).view(complex)[..., 0]
+
+    @cached_property
+    def _steps(self) -> np.ndarray:
+        return self._nodes[:, 1:] - self._nodes[:, :-1]
 
     def point(self, x_spaces: np.ndarray | float, step: np.ndarray | float = 0) -> np.ndarray:
-        x_spaces = np.asarray(x_spaces)
-        return self._at(self.middle, x_spaces) - self._at(self.down, x_spaces) * (np.asarray(step)[..., None] / 2)
+        middle, down = self._at(x_spaces)
+        return np.asarray(middle - down * (step / 2))[..., None].view(float)
 
     def place(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The (x, step) of points (n, 2) in the picture."""
-        apart = points[:, None] - self.middle
-        sideways = (apart[..., 0] * self.down[:, 1] - apart[..., 1] * self.down[:, 0]) / np.sum(self.down**2, axis=1)
-        before = np.minimum(np.maximum((sideways > 0).sum(axis=1) - 1, 0), len(self.middle) - 2)
-        near, far = sideways[np.arange(len(points)), before], sideways[np.arange(len(points)), before + 1]
-        x_spaces = NODE_SPACES * (before + near / np.maximum(near - far, 0.1))
-        down = self._at(self.down, x_spaces)
-        return x_spaces, -2 * np.sum((points - self._at(self.middle, x_spaces)) * down, axis=1) / np.sum(
-            down**2, axis=1
-        )
+        spots, (middles, downs) = points @ (1, 1j), self._nodes
+        sideways = ((middles - spots[:, None]) / downs).imag
+        before = np.minimum(np.maximum((sideways > 0).sum(axis=1) - 1, 0), len(middles) - 2)
+        rows = np.arange(len(points))
+        near, far = sideways[rows, before], sideways[rows, before + 1]
+        x_spaces = NODE_SPACES * (before + near / np.maximum(near - far, LEAST_NODE_GAP_SPACES))
+        middle, down = self._at(x_spaces)
+        return x_spaces, 2 * ((middle - spots) / down).real
+
+    def leaning(self, left: float, right: float) -> "Curve":
+        """With its vertical moved on by so many spaces for each space down, at either end."""
+        along = np.gradient(self.middle, NODE_SPACES, axis=0)
+        return Curve(self.middle, self.down + np.linspace(left, right, len(along))[:, None] * along)
 
     def turned_over(self) -> "Curve":
         return Curve(self.middle[::-1].copy(), -self.down[::-1])
 
     def unroll(self, grey: np.ndarray, to_grey: np.ndarray, x_spaces: np.ndarray, rows_px: np.ndarray) -> np.ndarray:
         """The strip with a column at each x, and a row at each distance under the middle line."""
-        middle = self._at(transform(to_grey, self.middle), x_spaces)
-        down = self._at(self.down @ to_grey[:2, :2].T / STRIP_SPACE_PX, x_spaces)
-        rows = np.stack([np.ones(len(rows_px)), rows_px], axis=1).astype(np.float32)
-        places = (rows @ np.array([middle.ravel(), down.ravel()], np.float32)).reshape(len(rows), -1, 2)
-        return cv2.remap(grey, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        middle, down = self._at(x_spaces)[..., None].view(float)
+        columns = np.stack([transform(to_grey, middle).T, to_grey[:2, :2] @ down.T], axis=1, dtype=np.float32)
+        xs, ys = np.array([np.ones(len(rows_px)), rows_px / STRIP_SPACE_PX], np.float32).T @ columns
+        return cv2.remap(grey, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

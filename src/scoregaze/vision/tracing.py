@@ -3,21 +3,32 @@
 import cv2
 import numpy as np
 
-from scoregaze.vision.curve import NODE_SPACES, Curve
+from scoregaze.vision.curve import LEAST_STAFF_SPACES, NODE_SPACES, Curve
+from scoregaze.vision.geometry import smooth, transform
 from scoregaze.vision.networks import sigmoid
-from scoregaze.vision.survey import Survey, transform
+from scoregaze.vision.survey import Survey
 from scoregaze.vision.vocabulary import CELL_PX, FIELD_SPACE_PX, Field
 
+# Pieces of middle line
 RIDGE_LOGIT = -0.7
-RIDGE_CELLS = 0.85
-LEAST_PIECE_SPACES = 2.5
-LEAST_STAFF_SPACES = 9
-LEAST_STAFF_BELIEF = 0.62
+RIDGE_CELLS, RIDGE_SPACES = 0.85, 0.6
+STEEPEST_RAD = 0.9
+LEAST_PIECE_CELLS, LEAST_PIECE_SPACES = 3, 2.5
+
+# Joining them
+END_CELLS = 4
 BRIDGE_SPACES = 22  # glare, a pencil or dense beams hide this much of a staff
 BRIDGE_MISS_SPACES = 1.3
-SMOOTHING_SPACES = 2.2
-OVERSHOOT_SPACES = 6  # the marks network finds the exact ends
+BRIDGE_LOG_SCALE = 0.3
+BRIDGE_SAMPLES = 40
+SPINE_LOGIT = -1
+
+# Curves
+LEAST_STAFF_BELIEF = 0.62
 MAX_CURVE_SPACES = 2000
+LINE_SMOOTHING_SPACES, SCALE_SMOOTHING_SPACES = 2.2, 17.6
+WORST_PERSPECTIVE = 1.6  # of the space at one place, against the staff's usual
+OVERSHOOT_SPACES = 6  # the marks network finds the exact ends
 
 # A trace has a row for each column of cells: these, in cells and radians.
 X, Y, SPACE, ANGLE, UPRIGHT, BELIEF = range(6)
@@ -40,7 +51,7 @@ def _pieces(fields: np.ndarray) -> list[np.ndarray]:
     space = np.exp(seen[Field.LOG_SPACE]) * FIELD_SPACE_PX / CELL_PX
     angle = np.arctan2(seen[Field.SIN], seen[Field.COS]) / 2
     drop = seen[Field.OFFSET] * space / np.maximum(np.cos(angle), 0.5)
-    near = (np.abs(drop) < np.maximum(RIDGE_CELLS, 0.6 * space)) & (np.abs(angle) < 0.9)
+    near = (np.abs(drop) < np.maximum(RIDGE_CELLS, RIDGE_SPACES * space)) & (np.abs(angle) < STEEPEST_RAD)
     if not near.any():
         return []
     belief = sigmoid(seen[Field.STAFF])
@@ -50,37 +61,28 @@ def _pieces(fields: np.ndarray) -> list[np.ndarray]:
     labels = np.asarray(cv2.connectedComponents(ridge)[1])[rows[near], columns[near]]
     keys, group = np.unique(labels.astype(np.int64) * ridge.shape[1] + columns[near], return_inverse=True)
     weights = cells[:, BELIEF] ** 2
-    means = (
-        np.stack([np.bincount(group, weights * values) for values in cells.T], axis=1)
-        / np.bincount(group, weights)[:, None]
-    )
-    pieces = np.split(means, np.flatnonzero(np.diff(keys // ridge.shape[1])) + 1)
-    return [piece for piece in pieces if len(piece) >= max(3, LEAST_PIECE_SPACES * piece[0, SPACE])]
+    means = np.array([np.bincount(group, weights * values) for values in cells.T]) / np.bincount(group, weights)
+    pieces = np.split(means.T, np.flatnonzero(np.diff(keys // ridge.shape[1])) + 1)
+    return [piece for piece in pieces if len(piece) >= max(LEAST_PIECE_CELLS, LEAST_PIECE_SPACES * piece[0, SPACE])]
 
 
 def _join(pieces: list[np.ndarray], edges: np.ndarray) -> list[np.ndarray]:
     """Bridges gaps between pieces that point at each other, the shortest first, but never across a spine."""
     if not pieces:
         return []
-    heads, tails = (np.array([piece[end].mean(axis=0) for piece in pieces]) for end in (slice(4), slice(-4, None)))
+    heads = np.array([piece[:END_CELLS].mean(axis=0) for piece in pieces])
+    tails = np.array([piece[-END_CELLS:].mean(axis=0) for piece in pieces])
     space = tails[:, None, SPACE]
     run = heads[:, X] - tails[:, None, X]
     miss = np.abs(tails[:, None, Y] + run * np.tan((heads[:, ANGLE] + tails[:, None, ANGLE]) / 2) - heads[:, Y]) / space
-    fits = (
-        (run > 0)
-        & (run < BRIDGE_SPACES * space)
-        & (miss < BRIDGE_MISS_SPACES)
-        & (np.abs(np.log(heads[:, SPACE] / space)) < 0.3)
-    )
+    fits = (run > 0) & (run < BRIDGE_SPACES * space) & (miss < BRIDGE_MISS_SPACES)
+    fits &= np.abs(np.log(heads[:, SPACE] / space)) < BRIDGE_LOG_SCALE
     following: dict[int, int] = {}
     for left, right in sorted(np.argwhere(fits).tolist(), key=lambda pair: run[pair[0], pair[1]]):
-        columns, rows = np.rint(np.linspace(tails[left, :2], heads[right, :2], 40)).astype(int).T
-        if (
-            left not in following
-            and right not in following.values()
-            and edges[np.clip(rows, 0, len(edges) - 1), columns].max() < -1
-        ):
-            following[left] = right
+        if left not in following and right not in following.values():
+            columns, rows = np.rint(np.linspace(tails[left, :2], heads[right, :2], BRIDGE_SAMPLES)).astype(int).T
+            if edges[rows.clip(0, len(edges) - 1), columns].max() < SPINE_LOGIT:
+                following[left] = right
     traces = []
     for first in sorted(set(range(len(pieces))) - set(following.values())):
         chain = [first]
@@ -91,30 +93,16 @@ def _join(pieces: list[np.ndarray], edges: np.ndarray) -> list[np.ndarray]:
     return traces
 
 
-def smooth(xs: np.ndarray, ys: np.ndarray, weights: np.ndarray, at: np.ndarray, reach: float) -> np.ndarray:
-    """Local straight-line fits to ys (n, k), read off at `at`. They carry on straight past the ends."""
-    centres = np.clip(at, xs[0] + reach, max(xs[-1] - reach, xs[0] + reach))
-    distances = 1 + np.square((xs - centres[:, None]) / (2 * reach))
-    kernel = weights / (distances * distances * distances)
-    kernel /= kernel.sum(axis=1, keepdims=True)
-    mean_x = kernel @ xs
-    means = kernel @ ys
-    spread = kernel @ (xs * xs) - mean_x * mean_x + 1e-6
-    slopes = (kernel @ (xs[:, None] * ys) - mean_x[:, None] * means) / spread[:, None]
-    return means + slopes * (at - mean_x)[:, None]
-
-
 def _curve(trace: np.ndarray, to_picture: np.ndarray) -> Curve:
     xs, weights, typical = trace[:, X], trace[:, BELIEF] ** 2, float(np.median(trace[:, SPACE]))
-    at = np.arange(
-        xs[0] - OVERSHOOT_SPACES * typical, xs[-1] + (OVERSHOOT_SPACES + NODE_SPACES) * typical, NODE_SPACES * typical
-    )
-    ys = smooth(xs, trace[:, [Y]], weights, at, SMOOTHING_SPACES * typical)[:, 0]
-    space, upright = smooth(xs, trace[:, [SPACE, UPRIGHT]], weights, at, 8 * SMOOTHING_SPACES * typical).T
-    space = np.clip(space, typical / 1.6, typical * 1.6)
-    space = space / np.maximum(np.cos(upright - np.arctan(np.gradient(ys, at))), 0.5)
-    along = np.r_[0, np.cumsum(np.hypot(np.diff(at), np.diff(ys)) / space[1:])]
+    overshoot, gap = OVERSHOOT_SPACES * typical, NODE_SPACES * typical
+    at = np.arange(xs[0] - overshoot, xs[-1] + overshoot + gap, gap)
+    ys = smooth(xs, trace[:, [Y]], weights, at, LINE_SMOOTHING_SPACES * typical)[:, 0]
+    space, upright = smooth(xs, trace[:, [SPACE, UPRIGHT]], weights, at, SCALE_SMOOTHING_SPACES * typical).T
+    space = space.clip(typical / WORST_PERSPECTIVE, typical * WORST_PERSPECTIVE)
+    space = space / np.maximum(np.cos(upright - np.arctan(np.gradient(ys, gap))), 0.5)
+    along = np.append(0, np.cumsum(np.hypot(gap, ys[1:] - ys[:-1]) / space[1:]))
     nodes = np.arange(0, along[-1], NODE_SPACES)
     x, y, space, upright = (np.interp(nodes, along, values) for values in (at, ys, space, upright))
-    down = space[:, None] * np.c_[-np.sin(upright), np.cos(upright)]
-    return Curve(transform(to_picture, np.c_[x, y]), down @ to_picture[:2, :2].T)
+    down = (space * [-np.sin(upright), np.cos(upright)]).T
+    return Curve(transform(to_picture, np.array([x, y]).T), down @ to_picture[:2, :2].T)

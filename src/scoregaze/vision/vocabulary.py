@@ -8,9 +8,11 @@ from enum import IntEnum
 import numpy as np
 
 CELL_PX = 4  # both networks answer once for each square of this side
+SIDE_MULTIPLE_PX = 4 * CELL_PX  # they halve the cells twice
 STRIP_SPACE_PX = 2 * CELL_PX  # so a cell of a strip is one step high
 STRIP_ROWS = 36
 TOP_STEP = 18  # the step of a strip's first row: seven ledger lines
+LINE_STEPS = np.array([4, 2, 0, -2, -4])[:, None]
 STRIP_HEIGHT_PX = STRIP_ROWS * CELL_PX
 STRIP_MIDDLE_PX = (TOP_STEP + 0.5) * CELL_PX - 0.5
 
@@ -50,6 +52,7 @@ class Kind(IntEnum):
     STAFF_START = 13
 
 
+CLEFS = (Kind.G_CLEF, Kind.F_CLEF, Kind.C_CLEF)
 ON_STAFF_CHANNEL = len(Kind)  # read along the middle line
 
 

@@ -1,0 +1,34 @@
+"""The geometry of a result's parts, as arrays."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from scoregaze.result import Note, System, UnmatchedHead
+
+HEAD_ASPECT, WHOLE_HEAD_ASPECT = 1.25, 1.7
+SMALL_HEAD_SPACES = 0.7
+
+
+def staff_space(system: System) -> float:
+    lines = np.array(system.staves[-1].lines)
+    return float(np.linalg.norm(lines[4] - lines[0], axis=1).mean() / 4)
+
+
+def band(system: System) -> np.ndarray:
+    """The outline of a system's staves."""
+    return np.array(system.staves[0].lines[0] + system.staves[-1].lines[4][::-1])
+
+
+def head_box(note: Note) -> tuple[float, float, float, float]:
+    """Left, top, right, bottom."""
+    half_width = note.size * (WHOLE_HEAD_ASPECT if note.value == "whole" else HEAD_ASPECT) / 2
+    return note.x - half_width, note.y - note.size / 2, note.x + half_width, note.y + note.size / 2
+
+
+def places(heads: Iterable[Note | UnmatchedHead]) -> np.ndarray:
+    return np.array([(head.x, head.y) for head in heads]).reshape(-1, 2)
+
+
+def note_places(systems: Iterable[System]) -> np.ndarray:
+    return places(note for system in systems for note in system.notes)

@@ -1,0 +1,153 @@
+"""Reads the staves along the traced curves: their ends, their symbols, and which way up they are."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoregaze import threads
+from scoregaze.vision import networks
+from scoregaze.vision.curve import LEAST_STAFF_SPACES, Curve
+from scoregaze.vision.light import ink
+from scoregaze.vision.marks import find_marks
+from scoregaze.vision.vocabulary import (
+    CELL_PX,
+    CLEFS,
+    ON_STAFF_CHANNEL,
+    STRIP_HEIGHT_PX,
+    STRIP_MIDDLE_PX,
+    STRIP_SPACE_PX,
+    TOP_STEP,
+    Accidental,
+    Kind,
+)
+
+HEADER_SPACES = 7  # a staff's first clef stands within this of its left end
+CLEAR_SYMBOL = 0.6
+
+# A staff's ends
+LEAST_RUN_SPACES = 2
+GAP_SPACES = 2
+START_BELIEF = 0.4
+START_REACH_SPACES = 2
+CUT_SPACES = 1.5  # a staff that ends this near the picture's edge may go on beyond it
+
+# What is a staff
+LEAST_SYMBOLS = 2  # ruled paper has none
+CONTRAST_SPACES = 8
+SHOW_THROUGH_SHARE = 0.33  # a staff this much fainter than the darkest is on the other side of the leaf
+
+# Which way up
+TURNING_ODDS = 1.5
+TELLING_HEAD, TELLING_SIGN = 0.8, 0.95
+SIGNS_PER_CLEF = 5
+
+
+@functools.cache
+def _among(kinds: tuple[Kind, ...]) -> np.ndarray:
+    return np.isin(list(Kind), kinds)
+
+
+@dataclass
+class Staff:
+    curve: Curve
+    left: float  # its ends, as x along the curve
+    right: float
+    marks: np.ndarray  # of MARK, left to right
+    contrast: float  # of its ink against the paper, from 0 to 1
+    cut_left: bool  # by the picture's edge
+    cut_right: bool
+
+    def of_kind(self, *kinds: Kind, belief: float = 0) -> np.ndarray:
+        return self.marks.compress(_among(kinds).take(self.marks["kind"]) & (self.marks["belief"] >= belief))
+
+    @functools.cached_property
+    def opening_clef(self) -> Kind | None:
+        clefs = self.of_kind(*CLEFS, belief=CLEAR_SYMBOL)
+        return Kind(clefs["kind"][0]) if len(clefs) and clefs["x"][0] < self.left + HEADER_SPACES else None
+
+    def line(self, step: float | np.ndarray, points: int) -> np.ndarray:
+        return self.curve.point(self.left + (self.right - self.left) / (points - 1) * np.arange(points), step)
+
+
+def read_staves(curves: list[Curve], grey: np.ndarray, to_grey: np.ndarray, size: tuple[float, float]) -> list[Staff]:
+    """`size` is the picture's. If the staves lack their clefs, they are read upside down too."""
+
+    def read_all(curves: list[Curve]) -> list[Staff]:
+        found = threads.workers().map(lambda curve: _staves_along(curve, grey, to_grey, size), curves)
+        staves = [staff for staves in found for staff in staves if _symbols(staff) >= LEAST_SYMBOLS]
+        darkest = max((staff.contrast for staff in staves), default=0)
+        return [staff for staff in staves if staff.contrast > SHOW_THROUGH_SHARE * darkest]
+
+    staves = read_all(curves)
+    if sum(staff.opening_clef is not None for staff in staves) <= len(staves) / 2:
+        turned = read_all([curve.turned_over() for curve in curves])
+        if _uprightness(turned) > TURNING_ODDS * _uprightness(staves):
+            return turned
+    return staves
+
+
+def cut_strip(curve: Curve, grey: np.ndarray, to_grey: np.ndarray) -> np.ndarray:
+    xs = (np.arange(curve.length_spaces * STRIP_SPACE_PX) + 0.5) / STRIP_SPACE_PX
+    return curve.unroll(grey, to_grey, xs, np.arange(STRIP_HEIGHT_PX) - STRIP_MIDDLE_PX)
+
+
+def _staves_along(curve: Curve, grey: np.ndarray, to_grey: np.ndarray, size: tuple[float, float]) -> list[Staff]:
+    """One as a rule, none on a false trace, two where it crossed a spine."""
+    strip = cut_strip(curve, grey, to_grey)
+    answers = networks.run("marks", ink(strip))
+    marks = find_marks(answers)
+    middle = curve.point((np.arange(answers.shape[2]) + 0.5) / 2)
+    to_edge = np.minimum(*np.minimum(middle, size - middle).T) / curve.space
+    present = (answers[ON_STAFF_CHANNEL, TOP_STEP] > 0) & (to_edge > 0)
+    return [
+        Staff(
+            curve,
+            first / 2,
+            stop / 2,
+            marks[slice(*np.searchsorted(marks["x"], (first / 2 - 1, stop / 2 + 1)))],
+            _contrast(strip[:, first * CELL_PX : stop * CELL_PX]),
+            cut_left=bool(to_edge[first] < CUT_SPACES),
+            cut_right=bool(to_edge[stop - 1] < CUT_SPACES),
+        )
+        for first, stop in _runs_on_staff(present, marks)
+    ]
+
+
+def _runs_on_staff(present: np.ndarray, marks: np.ndarray) -> list[tuple[int, int]]:
+    """In columns, two to a space. A gap is something lying on the staff, unless a new staff starts there."""
+    starts_x = marks["x"][(marks["kind"] == Kind.STAFF_START) & (marks["belief"] > START_BELIEF)]
+    runs: list[tuple[int, int]] = []
+    for first, stop in np.flatnonzero(np.diff(present, prepend=False, append=False)).reshape(-1, 2).tolist():
+        if stop - first < 2 * LEAST_RUN_SPACES:
+            continue
+        starts_here = np.any(np.abs(starts_x - first / 2) < START_REACH_SPACES)
+        if runs and not (starts_here and first - runs[-1][1] >= 2 * GAP_SPACES):
+            first = runs.pop()[0]
+        runs.append((first, stop))
+    return [run for run in runs if present[slice(*run)].sum() >= max(2 * LEAST_STAFF_SPACES, (run[1] - run[0]) / 2)]
+
+
+def _contrast(strip: np.ndarray) -> float:
+    middle = strip[STRIP_HEIGHT_PX // 4 : -STRIP_HEIGHT_PX // 4 : 2]
+    block_px = CONTRAST_SPACES * STRIP_SPACE_PX
+    darkest, lightest = (
+        pick.reduceat(pick.reduce(middle), np.arange(0, strip.shape[1] - block_px + 1, block_px))
+        for pick in (np.minimum, np.maximum)
+    )
+    return float(np.mean(1 - darkest / (lightest + 1.0)))
+
+
+def _symbols(staff: Staff) -> int:
+    return int(np.sum((staff.marks["belief"] > CLEAR_SYMBOL) & (staff.marks["kind"] != Kind.STAFF_START)))
+
+
+def _uprightness(staves: list[Staff]) -> int:
+    """Heads and barlines look the same upside down. Clefs, and the side that accidentals and dots are on, do not."""
+    signs = 1
+    for staff in staves:
+        heads = staff.of_kind(Kind.HEAD, belief=TELLING_HEAD)
+        signs += SIGNS_PER_CLEF * (staff.opening_clef is not None)
+        signs += int(np.sum(1 - heads["accidental"][:, Accidental.NONE] > TELLING_SIGN))
+        signs += int(np.sum(heads["dotted"] > TELLING_SIGN))
+    return signs
