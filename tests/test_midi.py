@@ -129,7 +129,8 @@ def test_damage_gives_notes_in_order_or_a_clear_error(changes, length):
     with contextlib.suppress(ScoregazeError):
         piece = load_piece(bytes(data[:length]))
         assert all(piece.notes["end"] >= piece.notes["start"])
-        assert list(Onsets.of(piece).starts) == sorted(Onsets.of(piece).starts)
+        starts = Onsets.of(piece, piece.notes["pitch"] >= 0).starts
+        assert list(starts) == sorted(starts)
 
 
 def test_bars_follow_the_meter():

@@ -12,17 +12,16 @@ import cv2
 import numpy as np
 
 from scoregaze.decode.bars import Bar
-from scoregaze.decode.decoder import place_documents
+from scoregaze.decode.documents import place_documents
 from scoregaze.decode.lattice import INSERTED
-from scoregaze.decode.lines import Line
+from scoregaze.decode.lines import Line, read_lines
 from scoregaze.decode.search import Search
-from scoregaze.decode.voicing import NO_NOTE, NoteIndex, Voicing, voice
+from scoregaze.decode.voicing import Voicing, voice
 from scoregaze.hints import Hints
 from scoregaze.pictures import Picture, open_documents
-from scoregaze.piece.onsets import Onsets
+from scoregaze.piece.onsets import NO_NOTE, Onsets
 from scoregaze.piece.piece import load_piece
 from scoregaze.piece.spelling import natural_pitch
-from scoregaze.pipeline import read_lines
 from scoregaze.vision.sight import see
 from scoregaze.vision.staves import Staff
 from scoregaze.vision.vocabulary import LINE_TRAITS, Kind
@@ -51,18 +50,18 @@ def _label_edition(truth_path: Path, folder: Path) -> None:
     (decoded,) = place_documents(
         [[line for lines in pages for line in lines]], Search(load_piece(truth_path.with_name(truth["midi"])), Hints())
     )
-    index = NoteIndex(decoded.located.onsets)
+    onsets = decoded.located.onsets
     for page in truth["pages"]:
         beats = [beat for system in page["systems"] if system["whole"] for beat in system.get("beats", [])]
         picture = pictures[page["index"]]
         staves = []
         for line in pages[page["index"]]:
             bars = decoded.bars.get(line, [])
-            voicing = voice(line, bars, index) if bars else None
-            trusted = voicing and _keeps_the_beats(line, voicing, index.onsets, beats, page["width"] / picture.width)
+            voicing = voice(line, bars, onsets) if bars else None
+            trusted = voicing and _keeps_the_beats(line, voicing, onsets, beats, page["width"] / picture.width)
             for number, staff in enumerate(line.system.staves):
                 heads = (
-                    _aligned_heads(line, number, voicing) + _implied_heads(line, number, bars, voicing, index.onsets)
+                    _aligned_heads(line, number, voicing) + _implied_heads(line, number, bars, voicing, onsets)
                     if trusted and voicing
                     else _unaligned_heads(staff)
                 )

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoregaze.decode.lattice import INSERTED, Lattice, Placement, States
+from scoregaze.decode.lattice import INSERTED, Lattice, Placement
 from scoregaze.decode.lines import Line, Phrase
+from scoregaze.decode.states import States
 
 # What it costs to skip forward in the file between two phrases.
 REPEAT_COST = 0.0  # the file plays the repeat that is printed here
@@ -19,11 +20,18 @@ NEW_LEAF_SHARE = 0.7
 LATENESS_COST = 4e-4
 LEAP_COST = 2e-4
 
-OPENING_BONUS = 4.0  # for a line with a meter sign at the start of the file, and a quarter of it without
+OPENING_BONUS = 4.0  # for a line with a meter sign at the start of the file
+METERLESS_OPENING_BONUS = 1.0
 CLOSING_BONUS = 3.0  # a double barline at its end
 SAME_LINE_BONUS = 1.5  # the rest of a line is seldom other music, unless it is a first ending
 PIN_BONUS = 30.0
+
+# Memory must not grow with pages times notes.
+LONG_DOCUMENT_PHRASES = 100
 KEPT_EXITS = 600
+KEPT_LATTICES = 40
+
+LEAST_RIVAL_ONSETS = 4  # from the best reading, or half the phrase if that is more
 RIVAL_MARGIN = 7.0
 MAX_RIVALS = 6
 
@@ -59,25 +67,24 @@ class Chain:
             exits = self._lattice(index).exits(entry + self._bonus(phrase)) if len(phrase) else entry
             best = np.maximum(entry, exits)
             kept = np.flatnonzero(best > best.max() - ANYWHERE_COST)
-            if len(self.phrases) > 100 and len(kept) > KEPT_EXITS:  # memory must not grow with pages times notes
+            if len(self.phrases) > LONG_DOCUMENT_PHRASES and len(kept) > KEPT_EXITS:
                 kept = np.sort(kept[np.argpartition(best[kept], -KEPT_EXITS)[-KEPT_EXITS:]])
             self._exits.append(_Scores(kept, best[kept], exits[kept] > entry[kept]))
 
     def _lattice(self, index: int) -> Lattice:
         if index not in self._lattices:
-            if len(self._lattices) > 40:
+            if len(self._lattices) > KEPT_LATTICES:
                 self._lattices.clear()
             self._lattices[index] = Lattice(self.phrases[index], self.states, self.true_grid)
         return self._lattices[index]
 
     def _bonus(self, phrase: Phrase) -> np.ndarray:
         bonus = np.zeros(len(self._ramp))
-        if phrase is phrase.line.phrases[0]:
-            bonus[0] = OPENING_BONUS * (1 if phrase.line.opens_with_meter else 0.25)
+        place = phrase.line.phrases.index(phrase)
+        if place == 0:
+            bonus[0] = OPENING_BONUS if phrase.line.opens_with_meter else METERLESS_OPENING_BONUS
             bonus[self.pins.get(phrase.line, [])] = PIN_BONUS
-        elif not any(
-            later.barlines[-1].repeat_end for later in phrase.line.phrases[phrase.line.phrases.index(phrase) :]
-        ):
+        elif not any(later.barlines[-1].repeat_end for later in phrase.line.phrases[place:]):
             bonus += SAME_LINE_BONUS
         return bonus
 
@@ -122,10 +129,8 @@ class Chain:
                 position = placements[phrase].start
             exit_ = self._origin(index, position) if index else 0
             index -= 1
-        struck = {
-            phrase: placed for phrase, placed in reversed(placements.items()) if np.any(placed.onsets != INSERTED)
-        }
-        return Reading(struck, score)
+        struck = [(phrase, placed) for phrase, placed in placements.items() if np.any(placed.onsets != INSERTED)]
+        return Reading(dict(reversed(struck)), score)
 
     def _closing_scores(self, index: int) -> np.ndarray:
         exits = self._exits[index]
@@ -147,7 +152,7 @@ class Chain:
         index = self.phrases.index(last)
         exits, scores = self._exits[index], self._closing_scores(index)
         placed = best.placements[last]
-        reach = max((placed.end - placed.start) // 2, 4)
+        reach = max((placed.end - placed.start) // 2, LEAST_RIVAL_ONSETS)
         scores = np.where(exits.played, scores - scores[exits.positions == placed.end][0], -np.inf)
         rivals: list[Reading] = []
         position = placed.end

@@ -1,7 +1,6 @@
 """The linear-chain CRF inside one phrase: its columns against the piece's onsets.
 
-A score is a log likelihood ratio against "this is other music". A position counts the onsets
-that have gone by, so a column matched to onset j leads from position j to j + 1.
+A column matched to onset j leads from position j to j + 1.
 """
 
 from dataclasses import dataclass
@@ -11,73 +10,40 @@ from typing import NamedTuple
 import numpy as np
 
 from scoregaze.decode.lines import Phrase
-from scoregaze.decode.notation import readings
-from scoregaze.piece.onsets import PITCHES, Onsets
+from scoregaze.decode.readings import readings
+from scoregaze.decode.states import CHORD_TEMPER, States
+from scoregaze.piece.onsets import PITCHES
 
 # Unary terms
 MISSING_HEAD = 0.09  # the chance that a head that was clearly seen is not in the file
 TIED_EXCUSE, SMALL_EXCUSE = 0.9, 0.35  # the chances that such heads have no onset of their own
 LEAST_CHANCE = 0.045  # of finding a head's pitch in an onset picked at random
-CHORD_TEMPER = 0.4  # the heads of a chord are far from independent
 UNSEEN_NOTE_COST = 0.8
-SKIPPED_ONSET_COST = 2.3
-SKIPPED_SPREAD_COST = 0.25
-SKIPPED_ROLL_SHARE = 0.3
-SKIPPED_TREMOLO_COST = 0.7  # repeated chords are often printed as one, with a stroke through its stem
+SHOWN_GAIN = 1.2  # so that a head that is nearly sure shows its note in full
 EARLY_IN_ROLL_COST = 8.0  # a rolled chord takes the last of its onsets, so that no other column takes the rest
 LEAST_ROLLED_HEADS = 2.2
 LONG_GRACE_COST = 2.5
 SHARED_ONSET_COST = 0.8  # for a second column on one onset
 SHARED_ONSET_SPACES = 2.4
+SHARED_EVIDENCE_SHARE = 0.5
+STRUCK_COLUMN_HEADS = 0.4
 
 # Pairwise terms
 BARLINE_BONUS = 0.9  # for a printed bar and one of the file that open together
 TRUE_GRID_COST = 2.0  # for one that opens without the other, once the grid is known to be true
-SPACING_POWER = 0.45  # the gap between columns grows with about this power of the time between them
+
 SPACING_WEIGHT = 1.4
 SPACING_SLACK = 0.25
 SPACING_CAP = 0.8
 ACCIDENTAL_SPACES = 0.8
 LEAST_SPACES = 1.9  # after Chen and Duan: notes that are long apart in time are never this close
-LONG_QUARTERS = 0.9
+NARROWEST_SPACES = 1.2
 CROWDING_COST = 1.5
 
-INSERTED = -1
+# How far back from its end a phrase may start, in onsets.
+REACH_PER_COLUMN, LEAST_REACH = 10, 200
 
-
-class States:
-    """What the lattice needs of each onset."""
-
-    def __init__(self, onsets: Onsets, allowed: np.ndarray | None = None) -> None:
-        self.onsets = onsets
-        self.pitches = np.flatnonzero(onsets.struck.any(axis=1))
-        self.presence = onsets.presence[self.pitches]
-        self.usual_presence = self.presence.mean(axis=1)
-        self.weights = onsets.weights.astype(np.float32)
-        skips = _skip_costs(onsets)
-        self.skipping = np.r_[0, np.cumsum(skips)]  # the cost of skipping everything up to each position
-        gaps = np.log(np.maximum(onsets.gaps, 1e-3))
-        self.widening = (SPACING_POWER * np.diff(gaps, prepend=gaps[0])).astype(np.float32)
-        barred = np.zeros(len(onsets)) if allowed is None else np.where(allowed, 0, -1e4)
-        # The terms that are linear in these take one matrix product with `_Spacing.features`.
-        goes_on_rolling, is_long = np.roll(onsets.spread, -1), onsets.gaps > LONG_QUARTERS
-        self.features = np.array(
-            [onsets.opens_bar, is_long, goes_on_rolling, skips + barred, np.ones(len(onsets))], np.float32
-        )
-
-    def __len__(self) -> int:
-        return len(self.onsets)
-
-
-def _skip_costs(onsets: Onsets) -> np.ndarray:
-    """For each onset, the cost of having no column."""
-    is_ornament, is_tremolo = (
-        np.bincount(onsets.of_note, ~notes) == 0 for notes in (onsets.ornamental, onsets.repeated)
-    )
-    costs = SKIPPED_ONSET_COST * np.minimum(onsets.weights, onsets.weights**CHORD_TEMPER)
-    costs[(onsets.rolled | np.roll(onsets.rolled, -1)) & ~is_ornament] *= SKIPPED_ROLL_SHARE
-    costs = np.where(is_tremolo, np.minimum(costs, SKIPPED_TREMOLO_COST), costs)
-    return np.where(np.roll(onsets.spread, -1), np.minimum(costs, SKIPPED_SPREAD_COST), costs)
+INSERTED = -1  # for a column without an onset
 
 
 class _Spacing(NamedTuple):
@@ -99,6 +65,15 @@ class Placement:
     score: float
 
 
+def _before(values: np.ndarray) -> np.ndarray:
+    """Each column's left neighbour's value, or zero."""
+    return np.concatenate([np.zeros(1, values.dtype), values[:-1]])
+
+
+def _after(values: np.ndarray) -> np.ndarray:
+    return _before(values[::-1])[::-1]
+
+
 class Lattice:
     def __init__(self, phrase: Phrase, states: States, true_grid: bool) -> None:
         self.phrase, self.states = phrase, states
@@ -112,14 +87,13 @@ class Lattice:
         chance = np.maximum(self._pitches @ states.usual_presence, LEAST_CHANCE)
         self._floor = (1 - expected * (1 - MISSING_HEAD)).astype(np.float32)[:, None]
         self._gain = (expected * (1 - MISSING_HEAD) / chance).astype(np.float32)[:, None]
-        members = heads["column"] == np.arange(phrase.columns.start, phrase.columns.stop)[:, None]
+        members = phrase.head_columns == np.arange(len(phrase))[:, None]
         self._sizes = members @ expected
         temper = np.maximum(self._sizes, 1)[:, None] ** -CHORD_TEMPER
         self._members = (members * temper).astype(np.float32)
         self._temper = temper.astype(np.float32)
-        self._column_pitches = np.minimum(
-            (members * np.sqrt(heads["belief"]) * ~heads["silent"]).astype(np.float32) @ self._pitches * 1.2, 1
-        )
+        showing = (members * np.sqrt(heads["belief"]) * ~heads["silent"]).astype(np.float32)
+        self._column_pitches = np.minimum(showing @ self._pitches * SHOWN_GAIN, 1)
         self._signed = members @ (heads["signed"] * heads["belief"]) > 0.5
         self._small = phrase.line.small_columns[phrase.columns]
         self._grid_cost = TRUE_GRID_COST * true_grid
@@ -129,23 +103,23 @@ class Lattice:
     def _spacing(self) -> _Spacing:
         xs = self.phrase.line.columns_x[self.phrase.columns]
         bars = np.searchsorted([barline.x for barline in self.phrase.barlines], xs)
-        struck = self._sizes > 0.4
-        gaps = np.diff(xs, append=np.inf)
+        struck = self._sizes > STRUCK_COLUMN_HEADS
+        gaps = np.append(xs[1:] - xs[:-1], 0)
         opens_bar = np.zeros(len(xs))
         main = struck & ~self._small
         opens_bar[main] = np.diff(bars[main], prepend=0 if self.phrase.line.cut_left else -1) > 0
         may_split = main & (bars == 1) & self.phrase.barlines[0].double  # a repeat sign may stand inside a bar
-        plain = struck & np.append(struck[1:] & (np.diff(bars) == 0), False)
-        widths = np.log(np.clip(gaps - ACCIDENTAL_SPACES * np.roll(self._signed, -1), 1.2, 99))
+        plain = struck & _after(struck) & (_after(bars) == bars)
+        widths = np.log(np.maximum(gaps - ACCIDENTAL_SPACES * _after(self._signed), NARROWEST_SPACES))
         on_downbeat = BARLINE_BONUS * opens_bar + self._grid_cost * (2 * opens_bar - main) * ~may_split
         on_long_note = -CROWDING_COST * (plain & (gaps < LEAST_SPACES)) - LONG_GRACE_COST * self._small
         early_in_roll = -EARLY_IN_ROLL_COST * (self._sizes > LEAST_ROLLED_HEADS)
         anywhere = -self._grid_cost * opens_bar * ~may_split
         return _Spacing(
             np.array([on_downbeat, on_long_note, early_in_roll, np.ones(len(xs)), anywhere], np.float32).T,
-            (widths - np.roll(widths, 1)).astype(np.float32)[:, None],
-            (SPACING_WEIGHT * (plain & np.roll(plain, 1))).astype(np.float32)[:, None],
-            np.roll(gaps, 1) < SHARED_ONSET_SPACES,
+            (widths - _before(widths)).astype(np.float32)[:, None],
+            (SPACING_WEIGHT * (plain & _before(plain))).astype(np.float32)[:, None],
+            _before(gaps < SHARED_ONSET_SPACES),
         )
 
     def _terms(self, onsets: slice) -> tuple[np.ndarray, np.ndarray]:
@@ -167,13 +141,12 @@ class Lattice:
         """
         evidence, stepping = self._terms(slice(first, first + len(entry) - 1))
         rows = [entry + self.states.skipping[first : first + len(entry)]]
-        for column, (inserting, may_share) in enumerate(
-            zip(self._inserting.tolist(), self._spacing.may_share.tolist(), strict=True)
-        ):
+        for column, (inserting, may_share) in enumerate(zip(self._inserting, self._spacing.may_share, strict=True)):
             before = rows[-1]
             row = before + inserting
             if may_share:
-                np.maximum(row[1:], before[1:] + (0.5 * evidence[column] - SHARED_ONSET_COST), out=row[1:])
+                sharing = SHARED_EVIDENCE_SHARE * evidence[column] - SHARED_ONSET_COST
+                np.maximum(row[1:], before[1:] + sharing, out=row[1:])
             np.maximum(row[1:], np.maximum.accumulate(before[:-1]) + stepping[column], out=row[1:])
             rows.append(row)
         return rows, stepping
@@ -184,7 +157,7 @@ class Lattice:
 
     def place(self, entry: np.ndarray, end: int) -> Placement:
         """The best path through the phrase that ends at position `end`."""
-        first = max(end - 10 * len(self.phrase) - 200, 0)
+        first = max(end - REACH_PER_COLUMN * len(self.phrase) - LEAST_REACH, 0)
         rows, stepping = self._sweep(entry[first : end + 1], first)
         onsets = np.full(len(self.phrase), INSERTED)
         position = end - first

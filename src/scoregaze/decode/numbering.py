@@ -5,13 +5,18 @@ from collections.abc import Mapping
 import numpy as np
 
 from scoregaze.decode.bars import Bar, Stretch
+from scoregaze.decode.pace import SPLIT_BAR_SLACK
 from scoregaze.decode.replays import EXPLAINED_SHARE, Replay
 from scoregaze.decode.timing import is_pickup
 from scoregaze.piece.form import first_full_bar, grid_bar, origin_is_clear, repetitions
-from scoregaze.piece.onsets import ON_GRID_QUARTERS
+from scoregaze.piece.piece import ON_GRID_QUARTERS
 
 COUNTED, INFERRED, PINNED = "counted", "inferred", "pinned"
 STRAY_ONSETS = 2  # so few notes between two stretches are no bar
+PACE_BARS = 3  # after the first, which say how long a full one is
+
+
+Anchor = tuple[Bar, int, str]  # a bar whose number is known, that number, and how it is known
 
 
 def number_bars(stretches: list[Stretch], replays: list[Replay], pins: Mapping[tuple[int, int], int]) -> None:
@@ -27,15 +32,13 @@ def number_bars(stretches: list[Stretch], replays: list[Replay], pins: Mapping[t
             passages.append(list(stretch.bars))
             openers.append((stretch, before))
     for bars, (stretch, before) in zip(passages, openers, strict=True):
-        if anchor := _anchor(
-            stretch, before, replays, [bar for earlier in passages for bar in earlier if bar.number is not None]
-        ):
+        numbered = [bar for passage in passages for bar in passage if bar.number is not None]
+        if anchor := _shown_before(stretch, numbered) or _counted(stretch, replays) or _inferred(stretch, before):
             _count_from(bars, *anchor)
-        pinned = [bar for bar in bars if bar.left is bar.line.barlines[0] and (bar.line.page, bar.line.number) in pins]
+        pinned = [bar for bar in bars if bar.opens_line and (bar.line.page, bar.line.number) in pins]
         for bar in pinned:
-            _count_from(
-                bars if bar is pinned[0] else bars[bars.index(bar) :], bar, pins[bar.line.page, bar.line.number], PINNED
-            )
+            reached = bars if bar is pinned[0] else bars[bars.index(bar) :]
+            _count_from(reached, bar, pins[bar.line.page, bar.line.number], PINNED)
 
 
 def _comes_next(before: Stretch, stretch: Stretch, replays: list[Replay]) -> bool:
@@ -58,36 +61,36 @@ def _comes_next(before: Stretch, stretch: Stretch, replays: list[Replay]) -> boo
 def _note_split_bar(before: Stretch, stretch: Stretch) -> None:
     """Off the grid, a bar split by a repeat sign shows only in the lengths of its halves."""
     if not stretch.on_grid and not stretch.unplayed and len(stretch.bars) > 1:
-        half, other_half, full = ((bar.end or 0) - (bar.start or 0) for bar in (before.bars[-1], *stretch.bars[:2]))
-        if abs(half + other_half - full) < 0.15 * full:
+        half, other_half, full = (bar.length for bar in (before.bars[-1], *stretch.bars[:2]))
+        if abs(half + other_half - full) < SPLIT_BAR_SLACK * full:
             stretch.bars[0].count = 0
 
 
-def _anchor(
-    stretch: Stretch, before: Stretch | None, replays: list[Replay], numbered: list[Bar]
-) -> tuple[Bar, int, str] | None:
-    """A bar of the stretch whose number is known, that number, and how it is known."""
+def _shown_before(stretch: Stretch, numbered: list[Bar]) -> Anchor | None:
+    """A bar that another picture shows too."""
+    known = [other for other in numbered if other.end is not None]
+    same = np.abs(np.subtract.outer([bar.end or 0 for bar in stretch.bars], [bar.end or 0 for bar in known]))
+    for mine, theirs in np.argwhere(same < ON_GRID_QUARTERS)[:1]:
+        return stretch.bars[mine], known[theirs].number or 0, known[theirs].numbering or INFERRED
+    return None
+
+
+def _counted(stretch: Stretch, replays: list[Replay]) -> Anchor | None:
+    """The piece's first bar."""
+    first, began, time = stretch.bars[0], stretch.onsets.starts[0], stretch.times[0]
+    is_early = (first.start or 0) <= stretch.onsets.piece.notes["start"][0] + ON_GRID_QUARTERS
+    opens_file = stretch.start <= STRAY_ONSETS and (first.opens_piece or is_early)
+    opens_again = any(replay.covers(time) and replay.move(time) <= began for replay in replays)
+    if first.line.cut_left or not (opens_file or opens_again):
+        return None
+    full_length = np.median([bar.length for bar in stretch.bars[1 : 1 + PACE_BARS] or [first]])
+    return first, 0 if is_pickup(first, stretch, float(full_length)) else 1, COUNTED
+
+
+def _inferred(stretch: Stretch, before: Stretch | None) -> Anchor | None:
+    """The stretch's first bar, by the file's grid."""
     piece, first = stretch.onsets.piece, stretch.bars[0]
-    assert first.start is not None and first.end is not None
-    for bar in stretch.bars:  # another picture shows the same bar
-        for other in numbered:
-            if (
-                other.number is not None
-                and other.end is not None
-                and abs(other.end - (bar.end or 0)) < ON_GRID_QUARTERS
-            ):
-                return bar, other.number, other.numbering or INFERRED
-    opens_file = stretch.start <= STRAY_ONSETS and (
-        first.opens_piece or first.start <= piece.notes["start"][0] + ON_GRID_QUARTERS
-    )
-    opens_file |= any(
-        replay.covers(stretch.times[0]) and replay.move(stretch.times[0]) <= stretch.onsets.starts[0]
-        for replay in replays
-    )
-    if opens_file and not first.line.cut_left:
-        lengths = [(bar.end or 0) - (bar.start or 0) for bar in stretch.bars[1:4]] or [first.end - first.start]
-        return first, 0 if is_pickup(first, stretch, float(np.median(lengths))) else 1, COUNTED
-    if not stretch.on_grid:
+    if not stretch.on_grid or first.start is None:
         return None
     here = int(grid_bar(piece, first.start))
     last = before.bars[-1] if before else None

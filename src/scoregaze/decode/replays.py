@@ -5,17 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoregaze.decode.bars import Stretch
-from scoregaze.piece.onsets import ON_GRID_QUARTERS, Onsets
+from scoregaze.piece.onsets import Onsets
+from scoregaze.piece.piece import ON_GRID_QUARTERS
 
 SEED_ONSETS = 3
 RESYNC_ONSETS = 5
 LEAST_REPLAY_ONSETS = 6
 EXPLAINED_SHARE = 0.8
 MAX_CANDIDATES = 200
+SLIP_QUARTERS = 0.4  # a player's slip keeps the time to this, and a first ending does not
+# How likely a jump is to land on a bar, counted in matching onsets.
+AT_REPEAT_SIGN, AT_OPENING, AT_ANY_BAR = 2, 1, 0.5
 _RESYNCS = sorted(
     ((a, b) for a in range(RESYNC_ONSETS) for b in range(RESYNC_ONSETS) if a or b),
     key=lambda pair: (sum(pair), abs(pair[0] - pair[1])),
 )
+
+
+Pair = tuple[int, int]  # a printed onset, and the one that plays it again
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ class _Matcher:
         self.starts = onsets.starts
         self.chords = [column.tobytes() for column in np.packbits(onsets.struck, axis=0).T]
         self.printed = np.zeros(len(onsets) + 2 * RESYNC_ONSETS, bool)
-        self.targets: dict[int, float] = {0: 1}  # where a jump may land, and how likely it is to
+        self.targets: dict[int, float] = {0: AT_OPENING}  # where a jump may land, and how likely it is to
         for stretch in stretches:
             first, last = self.positions(stretch)
             self.printed[first:last] = True
@@ -45,54 +52,40 @@ class _Matcher:
                 if len(bar.struck) and bar.start is not None:
                     is_marked = before is None or before.right.double or bar.opens_piece
                     landing = int(np.searchsorted(self.starts, bar.start - ON_GRID_QUARTERS))
-                    self.targets[landing] = 2 if bar.left.repeat_start else 1 if is_marked else 0.5
+                    likelihood = AT_OPENING if is_marked else AT_ANY_BAR
+                    self.targets[landing] = AT_REPEAT_SIGN if bar.left.repeat_start else likelihood
         self.seeds: dict[tuple[bytes, ...], list[int]] = {}
         for onset in np.flatnonzero(self.printed).tolist():
             self.seeds.setdefault(tuple(self.chords[onset : onset + SEED_ONSETS]), []).append(onset)
 
     def positions(self, stretch: Stretch) -> tuple[int, int]:
         """Those between its barlines, which take in notes that had no head."""
-        first, last = np.searchsorted(
-            self.starts, np.array([stretch.bars[0].start, stretch.bars[-1].end]) - ON_GRID_QUARTERS
-        ).tolist()
+        barlines = np.array([stretch.bars[0].start, stretch.bars[-1].end])
+        first, last = np.searchsorted(self.starts, barlines - ON_GRID_QUARTERS).tolist()
         start, end = np.searchsorted(self.starts, np.array(stretch.times) - 1e-6).tolist()
         return min(first, start), max(last, end)
 
-    def _follow(self, printed: int, again: int, stop: int) -> list[tuple[int, int]]:
+    def _are_alike(self, printed: int, again: int, count: int, stop: int) -> bool:
+        is_inside = again + count <= stop and self.printed[printed + count - 1]
+        return is_inside and self.chords[printed : printed + count] == self.chords[again : again + count]
+
+    def _follow(self, printed: int, again: int, stop: int) -> list[Pair]:
         """Pairs onsets for as long as both run alike, through the slips of a live performance."""
         pairs = []
+        while self._are_alike(printed, again, 1, stop):
+            pairs.append((printed, again))
+            printed, again = printed + 1, again + 1
+            if not self._are_alike(printed, again, 1, stop) and self.printed[printed]:
+                printed, again = self._after_slip(printed, again, stop)
+        return pairs
 
-        def alike(a: int, b: int, count: int) -> bool:
-            return (
-                b + count <= stop
-                and self.printed[a + count - 1]
-                and self.chords[a : a + count] == self.chords[b : b + count]
-            )
-
-        while True:
-            if alike(printed, again, 1):
-                pairs.append((printed, again))
-                step: tuple[int, int] | None = (1, 1)
-            else:
-                step = next(
-                    (
-                        skip
-                        for skip in _RESYNCS
-                        if self.printed[printed] and alike(printed + skip[0], again + skip[1], SEED_ONSETS)
-                    ),
-                    None,
-                )
-                if step and pairs:  # a slip keeps the time, and a first ending does not
-                    lag = (
-                        self.starts[again + step[1]]
-                        - self.starts[pairs[-1][1]]
-                        - self.starts[printed + step[0]]
-                        + self.starts[pairs[-1][0]]
-                    )
-                    step = step if abs(lag) < 0.4 else None
-            if step is None or not pairs:
-                return pairs
-            printed, again = printed + step[0], again + step[1]
+    def _after_slip(self, printed: int, again: int, stop: int) -> Pair:
+        """Where both run alike once more and in time, or else the same place."""
+        for one, other in ((printed + a, again + b) for a, b in _RESYNCS):
+            if self._are_alike(one, other, SEED_ONSETS, stop):
+                lag = (self.starts[other] - self.starts[again - 1]) - (self.starts[one] - self.starts[printed - 1])
+                return (one, other) if abs(lag) < SLIP_QUARTERS else (printed, again)
+        return printed, again
 
     def explain(self, first: int, stop: int) -> list[np.ndarray]:
         """Covers the onsets from `first` to `stop` with the longest passages of print, each as pairs (n, 2)."""
@@ -100,28 +93,26 @@ class _Matcher:
         at = first
         while at < stop:
             just_left = at == (found[-1][-1, 1] + 1 if found else first)
-            candidates = self.seeds.get(tuple(self.chords[at : at + SEED_ONSETS]), [])
-            if just_left:  # a short second ending, or a last chord
-                candidates = candidates + [
-                    target for target in self.targets if self.printed[target] and self.chords[target] == self.chords[at]
-                ]
-            candidates = sorted(set(candidates), key=lambda onset: -self.targets.get(onset, 0))[:MAX_CANDIDATES]
-            pairs = max(
-                (self._follow(onset, at, stop) for onset in candidates),
-                key=lambda pairs: (
-                    (len(pairs) + self.targets.get(pairs[0][0], 0), pairs[0][0] < first, pairs[0][0])
-                    if pairs
-                    else (0, False, 0)
-                ),
-                default=[],
-            )
-            if len(pairs) >= LEAST_REPLAY_ONSETS or (
-                pairs and just_left and pairs[-1][1] == stop - 1 and pairs[0][0] in self.targets
-            ):
+            passages = filter(None, (self._follow(onset, at, stop) for onset in self._candidates(at, just_left)))
+            pairs = max(passages, key=lambda pairs: self._merit(pairs, first), default=[])
+            fills_gap = pairs and just_left and pairs[-1][1] == stop - 1 and pairs[0][0] in self.targets
+            if len(pairs) >= LEAST_REPLAY_ONSETS or fills_gap:
                 found.append(self._whole_bars(np.array(pairs), stop))
                 at = int(found[-1][-1, 1])
             at += 1
         return found
+
+    def _candidates(self, at: int, just_left: bool) -> list[int]:
+        """Printed onsets that the one `at` may play again, the likeliest targets first."""
+        found = set(self.seeds.get(tuple(self.chords[at : at + SEED_ONSETS]), []))
+        if just_left:  # a short second ending, or a last chord
+            found.update(one for one in self.targets if self.printed[one] and self.chords[one] == self.chords[at])
+        return sorted(found, key=lambda onset: -self.targets.get(onset, 0))[:MAX_CANDIDATES]
+
+    def _merit(self, pairs: list[Pair], gap: int) -> tuple[float, bool, int]:
+        """Among passages as long, the last before the gap."""
+        start = pairs[0][0]
+        return len(pairs) + self.targets.get(start, 0), start < gap, start
 
     def _whole_bars(self, pairs: np.ndarray, stop: int) -> np.ndarray:
         """The music leaves at a barline, so the notes that two endings start with are not the first ending's."""
@@ -134,18 +125,17 @@ class _Matcher:
 
 def find_replays(stretches: list[Stretch]) -> list[Replay]:
     """`stretches` are those of all documents, in the file's order."""
-    if not any(bar.right.double or bar.right.repeat_end for stretch in stretches for bar in stretch.bars) and not any(
-        s.follows for s in stretches
-    ):
+    has_sign = any(bar.right.double or bar.right.repeat_end for stretch in stretches for bar in stretch.bars)
+    if not has_sign and not any(stretch.follows for stretch in stretches):
         return []
     onsets = max((stretch.onsets for stretch in stretches), key=len)
     matcher = _Matcher(stretches, onsets)
     replays = []
-    for first, stop in (
-        np.flatnonzero(np.diff(~matcher.printed[: len(onsets)], prepend=False, append=False)).reshape(-1, 2).tolist()
-    ):
-        before = next((stretch for stretch in stretches if matcher.positions(stretch)[1] == first), None)
-        after = next((stretch for stretch in stretches if matcher.positions(stretch)[0] == stop), None)
+    gaps = np.flatnonzero(np.diff(~matcher.printed[: len(onsets)], prepend=False, append=False)).reshape(-1, 2)
+    ending_at = {matcher.positions(stretch)[1]: stretch for stretch in reversed(stretches)}
+    starting_at = {matcher.positions(stretch)[0]: stretch for stretch in reversed(stretches)}
+    for first, stop in gaps.tolist():
+        before, after = ending_at.get(first), starting_at.get(stop)
         sign = before.bars[-1].right if before else None
         is_adjacent = bool(before and after and after.follows is before)
         opens_repeat = bool(after and first == 0 and (after.bars[0].opens_piece or after.bars[0].left.repeat_start))
@@ -162,7 +152,7 @@ def find_replays(stretches: list[Stretch]) -> list[Replay]:
 def _up_to_sign(found: list[np.ndarray], sign: int, matcher: _Matcher) -> list[np.ndarray]:
     for pairs in found:
         (start, again), end = pairs[0], pairs[-1, 0]
-        starts_in_sight = matcher.printed[max(start - 1, 0)] or matcher.targets.get(start) == 2
+        starts_in_sight = matcher.printed[max(start - 1, 0)] or matcher.targets.get(start) == AT_REPEAT_SIGN
         if start < sign and sign - end <= (sign - start) / 2 and (again - sign <= SEED_ONSETS or not starts_in_sight):
             return [pairs]
     return []

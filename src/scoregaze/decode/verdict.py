@@ -1,16 +1,19 @@
-"""Judges a reading: which of its lines are believed, and how far."""
+"""Judges a reading: which of its lines are believed."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from scoregaze.decode.latent import current_fits, telling
+from scoregaze.decode.latent import current_fits
 from scoregaze.decode.lattice import Placement
 from scoregaze.decode.lines import Line, Phrase
+from scoregaze.decode.readings import telling
 from scoregaze.piece.onsets import Onsets
 
+HEADS_WEIGHT = 0.7  # in the agreement, against that of the notes
 RUN_SLACK_ONSETS = 3
 LEAST_RUN_SCORE = 22.0
+WHOLE_FILE_SHARE = 0.8
 WHOLE_FILE_SCORE = 8.0  # enough for a run that is nearly all of a very short file
 QUOTATION_SCORE = 60.0
 LEAST_AGREEMENTS = ((LEAST_RUN_SCORE, 50.0, 150.0), (0.9, 0.8, 0.6))  # run scores, and the agreement that each needs
@@ -38,39 +41,33 @@ class Tally:
 
     @property
     def agreement(self) -> float:
-        return float(self.head_share**0.7 * self.note_share**0.3)
+        return float(self.head_share**HEADS_WEIGHT * self.note_share ** (1 - HEADS_WEIGHT))
 
 
 def tally(phrase: Phrase, placement: Placement, onsets: Onsets) -> Tally:
     heads = phrase.heads
-    heads = heads[~heads["silent"]]
-    found = current_fits(heads, placement.onsets[heads["column"] - phrase.columns.start], onsets)
-    found = np.where(found > 0.5, 1, found)
-    counted = telling(heads)
-    notes = float(onsets.weights[placement.start : placement.end].sum())
-    return Tally(
-        float(counted.sum()), float(found[counted].sum()), notes, min(float(found.sum()), notes), placement.score
-    )
+    found = current_fits(heads, placement.onsets[phrase.head_columns], onsets)
+    found = np.where(found > 0.5, 1, found) * ~heads["silent"]
+    counted = telling(heads) & ~heads["silent"]
+    notes = onsets.weights[placement.start : placement.end].sum()
+    return Tally(*map(float, (counted.sum(), found[counted].sum(), notes, min(found.sum(), notes), placement.score)))
 
 
 def runs(placements: dict[Phrase, Placement]) -> list[list[Phrase]]:
     """Phrases that follow each other both in print and in the file, or over a printed repeat."""
     found: list[list[Phrase]] = []
     for phrase, placement in placements.items():
-        if found:
-            before = found[-1][-1]
-            ahead = placement.start - placements[before].end
-            may_leap = (
-                before.line is phrase.line
-                or before.barlines[-1].repeat_end
-                or before.line.cut_right
-                or phrase.line.cut_left
-            )
-            if 0 <= ahead <= RUN_SLACK_ONSETS or (ahead > 0 and may_leap):
-                found[-1].append(phrase)
-                continue
-        found.append([phrase])
+        if found and _goes_on(found[-1][-1], phrase, placement.start - placements[found[-1][-1]].end):
+            found[-1].append(phrase)
+        else:
+            found.append([phrase])
     return found
+
+
+def _goes_on(before: Phrase, phrase: Phrase, skipped_onsets: int) -> bool:
+    is_out_of_sight = before.line.cut_right or phrase.line.cut_left
+    may_leap = before.line is phrase.line or before.barlines[-1].repeat_end or is_out_of_sight
+    return skipped_onsets >= 0 and (skipped_onsets <= RUN_SLACK_ONSETS or may_leap)
 
 
 @dataclass(frozen=True)
@@ -95,15 +92,15 @@ def judge(
         by_line: dict[Line, Tally] = {}
         for phrase in run:
             by_line[phrase.line] = by_line.get(phrase.line, Tally()) + tally(phrase, placements[phrase], onsets)
-        for end in (0, -1):
-            while (
-                by_line and by_line[line := list(by_line)[end]].agreement < LEAST_END_AGREEMENT and line not in pinned
-            ):
-                del by_line[line]
+        firm = [
+            index
+            for index, (line, own) in enumerate(by_line.items())
+            if own.agreement >= LEAST_END_AGREEMENT or line in pinned
+        ]
+        by_line = dict(list(by_line.items())[firm[0] : firm[-1] + 1] if firm else [])
         total = sum(by_line.values(), Tally())
-        is_doubtful = _is_quotation(run, placements, unplaced, len(onsets)) and not (
-            is_plain and total.score > QUOTATION_SCORE
-        )
+        is_beyond_doubt = is_plain and total.score > QUOTATION_SCORE
+        is_doubtful = not is_beyond_doubt and _is_quotation(run, placements, unplaced, len(onsets))
         if (_is_believed(total, onsets) and not is_doubtful) or (pinned & set(by_line) and total.score > 0):
             verdict.placements.update({phrase: placements[phrase] for phrase in run if phrase.line in by_line})
             for line, own in by_line.items():
@@ -125,32 +122,6 @@ def _is_quotation(
 
 def _is_believed(run: Tally, onsets: Onsets) -> bool:
     """Chance finds short or loose likenesses in any long file, but neither a long nor a close one."""
-    least_score = WHOLE_FILE_SCORE if run.notes_found > 0.8 * onsets.weights.sum() else LEAST_RUN_SCORE
+    least_score = WHOLE_FILE_SCORE if run.notes_found > WHOLE_FILE_SHARE * onsets.weights.sum() else LEAST_RUN_SCORE
     least_agreement = np.interp(run.score, *LEAST_AGREEMENTS)
     return bool(run.score >= least_score and run.agreement >= least_agreement)
-
-
-def _may_be_ending(line: Line, phrase: int) -> bool:
-    return line.phrases[phrase].is_ending or line.barlines[-1].repeat_end
-
-
-def confidence(verdict: Verdict) -> dict[Line, float]:
-    """The chance that each line is rightly placed, if no other place fits as well."""
-    found = {}
-    for run in runs(verdict.placements):
-        lines = list(dict.fromkeys(phrase.line for phrase in run))
-        for index, line in enumerate(lines):
-            neighbours = [
-                verdict.tallies[other].agreement for other in lines[max(index - 1, 0) : index + 2] if other is not line
-            ]
-            logit = 12 * (verdict.tallies[line].agreement - 0.62) + 2 * sum(
-                min(share, 0.85) - 0.4 for share in neighbours
-            )
-            # What comes after the last phrase that was placed is not in the line's times.
-            last = max(index for index, phrase in enumerate(line.phrases) if phrase in verdict.placements)
-            if any(telling(phrase.heads).any() for phrase in line.phrases[last + 1 :]) and not _may_be_ending(
-                line, last + 1
-            ):
-                logit = min(logit, 0.5)
-            found[line] = float(1 / (1 + np.exp(-logit)) * (1 - np.exp(-verdict.run_scores[line] / 8)))
-    return found

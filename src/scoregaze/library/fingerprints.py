@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from scoregaze.decode.latent import telling
 from scoregaze.decode.lines import Line
-from scoregaze.decode.notation import readings
+from scoregaze.decode.readings import plain_pitches, telling
 from scoregaze.piece.piece import Piece
 
 LENGTH = 6  # notes in a fingerprint
@@ -41,7 +40,7 @@ def of_lines(lines: list[Line]) -> np.ndarray:
     tunes: dict[int | None, list[np.ndarray]] = {}
     for line in lines:
         heads = line.heads[telling(line.heads)]
-        pitches = readings(heads)[1][:, 0]
+        pitches = plain_pitches(heads)
         for staff in (None, *range(len(line.system.staves))):
             voice = slice(None) if staff is None else heads["staff"] == staff
             tunes.setdefault(staff, []).append(

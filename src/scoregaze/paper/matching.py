@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoregaze.decode.notation import ALTO, BASS, TREBLE
 from scoregaze.paper.events import Events
 from scoregaze.paper.heads import COLUMNS_PER_GAP, STEPS, peaks
+from scoregaze.piece.spelling import ALTO, BASS, TREBLE
 
 CLEFS = np.array([TREBLE, BASS, ALTO])
 HEAD_BONUS = 0.5  # added to the SVM's margin; white space scores 0

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoregaze import result
-from scoregaze.decode.notation import CLEF_NAMES
-from scoregaze.decode.report import LINE_STEPS, OUTLINE_STEPS, VALUE_NAMES
+from scoregaze.decode.report import OUTLINE_STEPS, VALUE_NAMES
 from scoregaze.paper.heads import column_x_px
 from scoregaze.paper.matching import Match
 from scoregaze.paper.staves import Staff
 from scoregaze.piece.form import first_full_bar
 from scoregaze.piece.piece import Piece
-from scoregaze.piece.spelling import natural_pitch, note_name
+from scoregaze.piece.spelling import CLEF_NAMES, natural_pitch, note_name
+from scoregaze.vision.vocabulary import LINE_STEPS
 
 LINE_POINTS = 16
 BARLINE_LEAD_GAPS = 1.5  # barlines are not detected: one is put this far before its measure's first note

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from scoregaze.piece.onsets import ON_GRID_QUARTERS
-from scoregaze.piece.piece import Piece
+from scoregaze.piece.piece import ON_GRID_QUARTERS, Piece
 
 PICKUP_SHARE = 0.5  # a first note at least this far into its bar is taken for a pickup
 LONGEST_COUNT_IN_BARS = 2

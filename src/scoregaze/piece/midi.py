@@ -9,7 +9,7 @@ MAX_BYTES = 32_000_000
 MAX_NOTES = 500_000
 MAX_TICK = 2**48
 FORGIVEN_BYTES = 16  # a file may lack this much of its end, as when its end-of-track mark is gone
-DRUM_CHANNEL = 9
+CHANNELS, DRUM_CHANNEL = 16, 9
 DEFAULT_TEMPO_US = 500_000
 
 NOTE = np.dtype(
@@ -107,7 +107,7 @@ def _read_track(data: bytes, start: int, tick: int, events: _Events, is_last: bo
             if byte > 0x7F:
                 status = byte
                 position += 1
-            if NOTE_OFF <= status < NOTE_ON + 16:
+            if NOTE_OFF <= status < NOTE_ON + CHANNELS:
                 pitch, velocity = data[position] & 0x7F, data[position + 1]
                 key = (status & 0x0F) << 7 | pitch
                 if velocity and status >= NOTE_ON:
@@ -120,7 +120,7 @@ def _read_track(data: bytes, start: int, tick: int, events: _Events, is_last: bo
                     # Two voices may hold one key, and release it in order. A third means that releases are missing.
                     del held[:-2]
                     held.pop(0)[1] = tick
-            elif PROGRAM <= status < PRESSURE + 16:
+            elif PROGRAM <= status < PRESSURE + CHANNELS:
                 events.controls.append((tick, track, status, data[position] & 0x7F, 0))
                 position -= 1
             elif status >= CONTROLLER and data[position] < 0x80:

@@ -5,9 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from scoregaze.piece.piece import Piece
+from scoregaze.piece.piece import ON_GRID_QUARTERS, Piece
 
 PITCHES = 128
+NO_NOTE = -1
+
 TOGETHER_SEC = 0.035  # a player's chord is not struck at one instant
 TOGETHER_QUARTERS = 0.075
 ROLLED_SEC = 0.11
@@ -17,7 +19,9 @@ ROLLED_ONSETS = 9
 QUICK_QUARTERS = 0.18  # faster than a sixteenth: mostly an ornament played out
 QUICK_SEC = 0.095
 TRILL_QUARTERS = 0.34
-ON_GRID_QUARTERS = 0.1
+REPEATED_QUARTERS = 0.51
+HELD_GAPS = 3  # a spread chord is held for this many times the gap between its notes
+LEAST_LAST_QUARTERS = 0.25
 
 # How much a note is missed when the print has no head for it; a plain note is 1.
 ORNAMENT_WEIGHT = 0.12
@@ -32,13 +36,11 @@ class Onsets:
     first_note: np.ndarray  # (onsets + 1,): onset j is notes[first_note[j]:first_note[j + 1]]
 
     @classmethod
-    def of(cls, piece: Piece, chosen: np.ndarray | None = None) -> "Onsets":
-        notes = piece.notes if chosen is None else piece.notes[chosen]
+    def of(cls, piece: Piece, chosen: np.ndarray) -> "Onsets":
+        notes = piece.notes.compress(chosen)
         firsts: list[int] = []
         limit_sec = limit = -1.0
-        for index, (start, start_sec) in enumerate(
-            zip(notes["start"].tolist(), notes["start_sec"].tolist(), strict=True)
-        ):
+        for index, (start, start_sec) in enumerate(notes[["start", "start_sec"]].tolist()):
             if start_sec > limit_sec or start > limit:
                 firsts.append(index)
                 limit_sec, limit = start_sec + TOGETHER_SEC, start + TOGETHER_QUARTERS
@@ -74,7 +76,24 @@ class Onsets:
     @cached_property
     def gaps(self) -> np.ndarray:
         """Quarters from each onset to the next."""
-        return np.diff(self.starts, append=max(self.piece.end, self.starts[-1] + 0.25))
+        return np.diff(self.starts, append=max(self.piece.end, self.starts[-1] + LEAST_LAST_QUARTERS))
+
+    def notes_around(self, pitches: np.ndarray, quarters: np.ndarray) -> np.ndarray:
+        """(2, ...): the last note of each pitch to start before each time, and the first at or after it, or NO_NOTE."""
+        order, keys = self._by_pitch
+        place = np.searchsorted(keys, self._keys(pitches, quarters) - 1e-6)
+        notes = order[[place, place + 1]]
+        return np.where(self.notes["pitch"][notes] == pitches, notes, NO_NOTE)
+
+    def _keys(self, pitches: np.ndarray, quarters: np.ndarray) -> np.ndarray:
+        return pitches * self.piece.tempo_map[0, -1] + quarters
+
+    @cached_property
+    def _by_pitch(self) -> tuple[np.ndarray, np.ndarray]:
+        """The notes by pitch and then time, with NO_NOTE at either end, and their keys in that order."""
+        keys = self._keys(self.notes["pitch"], self.notes["start"])
+        order = np.argsort(keys, kind="stable")
+        return np.pad(order, 1, constant_values=NO_NOTE), keys[order]
 
     def _has(self, semitones: int, onsets_on: int) -> np.ndarray:
         """For each note, whether the note that far from it in pitch is struck that many onsets later."""
@@ -99,24 +118,20 @@ class Onsets:
     @cached_property
     def repeated(self) -> np.ndarray:
         """Notes that quickly strike again what one of the last two onsets struck."""
-        return (self._has(0, -1) | self._has(0, -2)) & (self._apart(-1, self.starts) < 0.51)
+        return (self._has(0, -1) | self._has(0, -2)) & (self._apart(-1, self.starts) < REPEATED_QUARTERS)
 
     @cached_property
     def spread(self) -> np.ndarray:
         """Onsets that quickly add to a chord which is still held."""
         released = np.minimum.reduceat(self.notes["end"], self.first_note[:-1])
-        return np.r_[
-            False,
-            (np.diff(self.starts) < SPREAD_QUARTERS) & (released[:-1] - self.starts[1:] > 3 * np.diff(self.starts)),
-        ]
+        gaps = np.diff(self.starts)
+        return np.append(False, (gaps < SPREAD_QUARTERS) & (released[:-1] - self.starts[1:] > HELD_GAPS * gaps))
 
     @cached_property
     def rolled(self) -> np.ndarray:
         """Onsets that follow the one before so closely that both may be one printed chord."""
-        return (
-            self.spread
-            | np.r_[False, (np.diff(self.starts_sec) < ROLLED_SEC) & (np.diff(self.starts) < ROLLED_QUARTERS)]
-        )
+        is_quick = (np.diff(self.starts_sec) < ROLLED_SEC) & (np.diff(self.starts) < ROLLED_QUARTERS)
+        return self.spread | np.append(False, is_quick)
 
     @cached_property
     def presence(self) -> np.ndarray:
@@ -126,7 +141,7 @@ class Onsets:
         for way in (-1, 1):
             notes, reached, links = np.arange(len(pitch)), onset, self.rolled
             for _ in range(ROLLED_ONSETS):
-                near = np.r_[links, False][reached + (way > 0)]
+                near = np.append(links, False)[reached + (way > 0)]
                 notes, reached = notes[near], reached[near] + way
                 presence[pitch[notes], reached] = ROLLED_PRESENCE
                 links = self.spread  # a held chord reaches several onsets away, a run only its neighbour

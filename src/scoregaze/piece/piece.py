@@ -4,13 +4,16 @@ Musical time is in quarter notes from the start of the file.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from scoregaze.inputs import FileLike, InputFile
-from scoregaze.piece.midi import DEFAULT_TEMPO_US, DRUM_CHANNEL, MAX_BYTES, MidiError, MidiFile, read_midi
+from scoregaze.piece.midi import CHANNELS, DEFAULT_TEMPO_US, DRUM_CHANNEL, MAX_BYTES, MidiError, MidiFile, read_midi
 
 MAX_BARS = 200_000
+ON_GRID_QUARTERS = 0.1  # a note or a change of meter this near a barline is on it
+SPARE_BARS, SPARE_QUARTERS = 8, 1000  # by which the grid and the tempo map run past the last note
 # A part is one channel of one track.
 NOTE = np.dtype(
     [
@@ -39,7 +42,10 @@ class Piece:
     def seconds(self, quarters: np.ndarray | float) -> np.ndarray:
         return np.asarray(np.interp(quarters, *self.tempo_map))
 
-    @property
+    def quarters(self, seconds: np.ndarray | float) -> np.ndarray:
+        return np.asarray(np.interp(seconds, *self.tempo_map[::-1]))
+
+    @cached_property
     def end(self) -> float:
         return float(self.notes["end"].max())
 
@@ -63,13 +69,11 @@ def piece_of(midi: MidiFile, name: str) -> Piece:
     if not len(pitched):
         raise MidiError("the MIDI file has only drums" if len(midi.notes) else "the MIDI file has no notes")
     notes = np.zeros(len(pitched), NOTE)
-    notes["start"], notes["end"] = (
-        pitched["tick"] / midi.ticks_per_quarter,
-        pitched["end_tick"] / midi.ticks_per_quarter,
-    )
+    notes["start"] = pitched["tick"] / midi.ticks_per_quarter
+    notes["end"] = pitched["end_tick"] / midi.ticks_per_quarter
     for shared in ("pitch", "tick", "track"):
         notes[shared] = pitched[shared]
-    notes["part"] = np.unique(pitched["track"] * 16 + pitched["channel"], return_inverse=True)[1]
+    notes["part"] = np.unique(pitched["track"] * CHANNELS + pitched["channel"], return_inverse=True)[1]
     bar_starts = _bar_starts(midi, float(notes["end"].max()))
     tempo_map = _tempo_map(midi, bar_starts[-1])
     notes["start_sec"], notes["end_sec"] = (np.interp(notes[edge], *tempo_map) for edge in ("start", "end"))
@@ -79,7 +83,7 @@ def piece_of(midi: MidiFile, name: str) -> Piece:
 def _tempo_map(midi: MidiFile, end: float) -> np.ndarray:
     tempos = {0: DEFAULT_TEMPO_US} | dict(midi.tempos)
     quarters = np.array(list(tempos), float) / midi.ticks_per_quarter
-    quarters = np.append(quarters, max(end, quarters[-1]) + 1000)
+    quarters = np.append(quarters, max(end, quarters[-1]) + SPARE_QUARTERS)
     return np.stack([quarters, np.r_[0, np.cumsum(np.diff(quarters) * list(tempos.values())) / 1e6]])
 
 
@@ -88,9 +92,10 @@ def _bar_starts(midi: MidiFile, end: float) -> np.ndarray:
         tick: 4 * beats / value for tick, beats, value in midi.meters if tick < end * midi.ticks_per_quarter
     }
     starts = [tick / midi.ticks_per_quarter for tick in lengths]
-    stops = [*starts[1:], end + 8 * list(lengths.values())[-1]]
+    stops = [*starts[1:], end + SPARE_BARS * list(lengths.values())[-1]]
     stretches = list(zip(starts, stops, lengths.values(), strict=True))
     if sum((stop - start) / length for start, stop, length in stretches) > MAX_BARS:
         raise MidiError(f"the MIDI file is over the limit of {MAX_BARS:,} bars")
-    # A meter set a few ticks after the barline does not start a bar of its own.
-    return np.concatenate([np.arange(start, stop - min(0.1, length / 2), length) for start, stop, length in stretches])
+    return np.concatenate(
+        [np.arange(start, stop - min(ON_GRID_QUARTERS, length / 2), length) for start, stop, length in stretches]
+    )

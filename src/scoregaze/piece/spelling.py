@@ -1,11 +1,25 @@
 """Note names. A degree counts white keys from the C of MIDI pitch 0, so middle C is degree 35."""
 
+import functools
+
 import numpy as np
 
 LETTERS = "CDEFGAB"
 SEMITONES = np.array([0, 2, 4, 5, 7, 9, 11])
 FIFTHS = np.array([0, 2, 4, -1, 1, 3, 5])  # of each letter from C
 SIGNS = {-2: "bb", -1: "b", 0: "", 1: "#", 2: "##"}
+
+# A clef is the degree of the middle line.
+TREBLE, SOPRANO, MEZZO_SOPRANO, ALTO, TENOR, BARITONE, BASS = range(41, 28, -2)
+CLEF_NAMES = {
+    TREBLE: "treble",
+    SOPRANO: "soprano",
+    MEZZO_SOPRANO: "mezzo-soprano",
+    ALTO: "alto",
+    TENOR: "tenor",
+    BARITONE: "baritone",
+    BASS: "bass",
+}
 
 
 def natural_pitch(degree: np.ndarray) -> np.ndarray:
@@ -23,5 +37,6 @@ def likeliest_key(pitches: np.ndarray) -> int:
     return max(sorted(range(-6, 7), key=abs), key=lambda sharps: int(counts[(SEMITONES + 7 * sharps) % 12].sum()))
 
 
+@functools.cache
 def note_name(degree: int, alteration: int) -> str:
     return f"{LETTERS[degree % 7]}{SIGNS[alteration]}{degree // 7 - 1}"
