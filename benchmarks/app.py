@@ -4,19 +4,14 @@ The photo is the simulated example, enlarged to a phone's 12 megapixels. The cam
 second. Browser and server share the machine, and the browser has no GPU.
 """
 
-import contextlib
-import os
-import re
-import subprocess
-import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 from playwright.sync_api import Browser, sync_playwright
 
+from benchmarks.measuring import server
 from scoregaze.example import MIDI, PHOTO
 from tests.app.driving import User, call, film, launch
 
@@ -46,17 +41,6 @@ COUNT_FRAMES = """(seconds) => new Promise((done) => {
   }).observe(live, {childList: true});
   setTimeout(done, 1000 * seconds, counts);
 })"""
-
-
-@contextlib.contextmanager
-def server(folder: Path) -> Iterator[str]:
-    command = [sys.executable, "-m", "scoregaze", "serve", "--port", "0", "--no-browser"]
-    environment = os.environ | {"SCOREGAZE_DATA": str(folder)}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
-        try:
-            yield re.search(r"http://\S+", process.stdout.readline())[0]
-        finally:
-            process.terminate()
 
 
 def time_opening(browser: Browser, address: str, folder: Path) -> None:
@@ -108,7 +92,7 @@ def time_live(browser: Browser, address: str, piece: str, label: str) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name, server(Path(name)) as address, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as name, server() as (address, _), sync_playwright() as playwright:
         folder = Path(name)
         piece = call(address, "POST", "/api/example")[1]["id"]
         for width_px, height_px in ((1280, 720), (1920, 1080)):

@@ -7,17 +7,13 @@ import atheris
 
 with atheris.instrument_imports(include=["scoregaze"]):
     from scoregaze import ScoregazeError
-    from scoregaze.decode.lattice import States
-    from scoregaze.piece.form import bar_times
-    from scoregaze.piece.onsets import Onsets
-    from scoregaze.piece.piece import load_piece
+    from scoregaze.hints import Hints
+    from scoregaze.pipeline import Aligner
 
 
 def read(data: bytes) -> None:
     with contextlib.suppress(ScoregazeError):
-        piece = load_piece(data)
-        States(Onsets.of(piece))
-        bar_times(piece, 1)
+        Aligner(data, Hints(bars=(1, 2)))
 
 
 if __name__ == "__main__":

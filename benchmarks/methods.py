@@ -13,6 +13,7 @@ import scoregaze
 from scoregaze.evaluation import Evaluation, evaluate, read_cases, spread
 from scoregaze.evaluation.counts import Count
 from training.compose import random_score
+from training.score_mei import mei_of
 from training.views import Camera, write_views
 
 METHODS = "greedy,crf,crf-pairwise,default"
@@ -23,7 +24,7 @@ FIGURES = ("staves", "measures", "noteheads", "pitches")
 
 def write_flat_pages(folder: Path, pieces: int = FLAT_PIECES) -> None:
     for seed in range(pieces):
-        write_views(random_score(seed, FLAT_BARS).mei(), folder / f"piece{seed}", Camera(), most_pages=1)
+        write_views(mei_of(random_score(seed, FLAT_BARS)), folder / f"piece{seed}", Camera(), most_pages=1)
 
 
 def row(method: str, scored: Evaluation) -> str:

@@ -15,6 +15,7 @@ from scoregaze.result import Alignment, Note, Page, Staff, System
 from training import views
 from training.compose import random_score
 from training.score import Bar
+from training.score_mei import mei_of
 
 XS = (100, 200, 300, 400)
 
@@ -162,7 +163,7 @@ def labelled(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
     waltz = random_score(5, 16, beats=3)
     waltz.bars.insert(0, Bar(["G4:4", "r:4"]))
-    (folder / "waltz.mei").write_text(waltz.mei())
+    (folder / "waltz.mei").write_text(mei_of(waltz))
     assert run(folder / "waltz.mei", "-o", folder / "set", "--views", 2, "--bent", command=views.main).exit_code == 0
     return folder / "set"
 
@@ -176,7 +177,7 @@ def test_views_of_a_score_with_a_pickup_are_labelled_as_a_musician_counts(labell
 
 
 def test_a_transposing_part_is_labelled_with_the_pitches_that_sound(tmp_path):
-    mei = random_score(6, 4).mei().replace('<staffDef n="1"', '<staffDef n="1" trans.semi="-2" trans.diat="-1"')
+    mei = mei_of(random_score(6, 4)).replace('<staffDef n="1"', '<staffDef n="1" trans.semi="-2" trans.diat="-1"')
     views.write_views(mei, tmp_path / "clarinet", views.Camera())
     (case,) = read_cases(tmp_path)
     pitches = [pitch for system in case.pages[0].systems for pitch in system.notes[:, 2]]

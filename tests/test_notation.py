@@ -52,6 +52,33 @@ def test_a_rolled_chord_is_one_column():
     assert [notes[f"b4s0e0n{place}"].onset for place in range(3)] == [8.1, 8.15, 8.2]
 
 
+def test_a_slow_roll_is_struck_and_not_tied():
+    pitches = [40, 47, 56, 64, 71, 76, 80, 83]
+
+    def roll(sounds):
+        return [replace(s, start=16 + pitches.index(s.pitch) / 8) if s.start == 16 else s for s in sounds]
+
+    _, notes, _ = aligned(among_others("B4+E5+G#5+B5:1 | E2+B2+G#3+E4:1"), rewrite=roll)
+    chord = sorted((note.pitch, note.onset, note.tied) for name, note in notes.items() if name.startswith("b4s"))
+    assert chord == [(pitch, pytest.approx(8 + place / 16, abs=0.001), False) for place, pitch in enumerate(pitches)]
+
+
+def test_stroked_chords_take_their_written_length():
+    chord = "E4+G4+C5"
+    _, notes, heads = aligned(among_others(*[f"{chord}:8 {chord}:8 {chord}:4s {chord}:2s | C3:1"] * 2))
+    stroked = [notes[f"b{bar}s0e{event}n2"] for bar in (4, 5) for event in range(4)]
+    assert [note.onset for note in stroked] == [8, 8.25, 8.5, 9, 10, 10.25, 10.5, 11]
+    assert [len(note.midi) for note in stroked] == [1, 1, 2, 4] * 2
+    assert_all_right(notes, heads)
+
+
+def test_quick_notes_that_end_a_line_are_no_ornament_of_the_next():
+    score = among_others("C5:2 G5:4 F5:8. E5:32 D5:32 | C3:2 E3:2", "C5:1 | C3:1")
+    score.bars[5].new_line = True
+    _, notes, _ = aligned(score, style={"breaks": "line"})
+    assert (notes["b5s0e0n0"].onset, len(notes["b5s0e0n0"].midi)) == (10, 1)
+
+
 def test_clef_changes_octave_lines_and_cross_staff_notes():
     score = among_others(
         "C5:4 B4:4 A4:4 G4:4 | C3:4 treble E4:4 G4:4 A4:4",

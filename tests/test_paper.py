@@ -14,6 +14,7 @@ from scoregaze.paper.events import MAX_EVENTS
 from training.compose import random_score
 from training.made import engrave
 from training.score import Sound, midi_bytes
+from training.score_mei import mei_of
 from training.views import Camera, write_views
 
 METHODS = ("greedy", "crf", "crf-pairwise")
@@ -23,7 +24,7 @@ METHODS = ("greedy", "crf", "crf-pairwise")
 def cases(tmp_path_factory):
     folder = tmp_path_factory.mktemp("views")
     for seed in (200, 201, 202):
-        write_views(random_score(seed, 40).mei(), folder / f"piece{seed}", Camera(), most_pages=1)
+        write_views(mei_of(random_score(seed, 40)), folder / f"piece{seed}", Camera(), most_pages=1)
     return read_cases(folder)
 
 

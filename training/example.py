@@ -7,6 +7,7 @@ from scoregaze.example import MIDI, PHOTO
 from training.ageing import lettering, stamp
 from training.scenes import photograph
 from training.score import Bar, Part, Score, midi_bytes
+from training.score_mei import mei_of
 from training.verovio_pages import Engraving
 
 # The Minuet in G from Anna Magdalena Bach's notebook of 1725, with the left hand as a single voice.
@@ -72,7 +73,7 @@ def minuet() -> Score:
 if __name__ == "__main__":
     score = minuet()
     MIDI.write_bytes(midi_bytes(score.perform(ORDER)[0], score.meter))
-    page = Engraving(score.mei(), STYLE).page(1, "C059", space_px=20)
+    page = Engraving(mei_of(score), STYLE).page(1, "C059", space_px=20)
     ink = 1 - page.pixels / np.float32(255)
     stamp(ink, lettering("Minuet in G", "C059-Bold.otf", 92), ink.shape[1] / 2, 170)
     stamp(ink, lettering("Christian Petzold", "C059-Italic.otf", 44), ink.shape[1] - 320, 280)

@@ -9,6 +9,7 @@ from scoregaze.result import Note, Page
 from training.pages import LabelledPage
 from training.scenes import photograph
 from training.score import Head, Score
+from training.score_mei import mei_of
 from training.verovio_pages import Engraving
 
 STYLE: dict[str, object] = {
@@ -67,7 +68,7 @@ class Sheet:
 
 
 def engrave(score: Score, **style: object) -> list[Sheet]:
-    engraving = Engraving(score.mei(), STYLE | style)
+    engraving = Engraving(mei_of(score), STYLE | style)
     sheets = []
     for number in range(1, engraving.page_count + 1):
         page, heads_px = engraving.page_with_heads(number)

@@ -51,13 +51,14 @@ def _label_edition(truth_path: Path, folder: Path) -> None:
         [[line for lines in pages for line in lines]], Search(load_piece(truth_path.with_name(truth["midi"])), Hints())
     )
     onsets = decoded.located.onsets
+    voicings = voice(decoded.bars, onsets)
     for page in truth["pages"]:
         beats = [beat for system in page["systems"] if system["whole"] for beat in system.get("beats", [])]
         picture = pictures[page["index"]]
         staves = []
         for line in pages[page["index"]]:
             bars = decoded.bars.get(line, [])
-            voicing = voice(line, bars, onsets) if bars else None
+            voicing = voicings.get(line)
             trusted = voicing and _keeps_the_beats(line, voicing, onsets, beats, page["width"] / picture.width)
             for number, staff in enumerate(line.system.staves):
                 heads = (

@@ -8,6 +8,7 @@ from scoregaze.decode.lines import Line
 from scoregaze.decode.numbering import number_bars
 from scoregaze.decode.replays import find_replays
 from scoregaze.decode.search import Search
+from scoregaze.decode.voicing import voice
 
 
 def decode(documents: list[list[Line]], search: Search) -> dict[Line, result.System]:
@@ -18,7 +19,10 @@ def decode(documents: list[list[Line]], search: Search) -> dict[Line, result.Sys
     systems = {}
     for document in placed:
         onsets, matched_pages = document.located.onsets, {line.page for line in document.bars}
-        matched = {line: report.matched_system(line, bars, onsets, replays) for line, bars in document.bars.items()}
+        matched = {
+            line: report.matched_system(line, document.bars[line], voicing, onsets, replays)
+            for line, voicing in voice(document.bars, onsets).items()
+        }
         rate(matched, document.located, replays)
         for line in document.lines:
             systems[line] = matched.get(line) or report.unmatched_system(line, in_brief=line.page not in matched_pages)

@@ -3,6 +3,7 @@
 A column matched to onset j leads from position j to j + 1.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -27,6 +28,7 @@ SHARED_ONSET_COST = 0.8  # for a second column on one onset
 SHARED_ONSET_SPACES = 2.4
 SHARED_EVIDENCE_SHARE = 0.5
 STRUCK_COLUMN_HEADS = 0.4
+STROKED_HEAD = 0.3
 
 # Pairwise terms
 BARLINE_BONUS = 0.9  # for a printed bar and one of the file that open together
@@ -74,6 +76,15 @@ def _after(values: np.ndarray) -> np.ndarray:
     return _before(values[::-1])[::-1]
 
 
+def _tremolo_quarters(phrase: Phrase) -> dict[int, set[float]]:
+    """For the columns with a stroked stem, how long their repeats may last. A dot may only mark triplets."""
+    heads, found = phrase.heads, defaultdict[int, set[float]](set)
+    for head in np.flatnonzero(heads["belief"] * heads["stroked"] > STROKED_HEAD):
+        quarters = 4 / 2 ** heads["value"][head]
+        found[phrase.head_columns[head]] |= {quarters, quarters * (1 + heads["dotted"][head] / 2)}
+    return found
+
+
 class Lattice:
     def __init__(self, phrase: Phrase, states: States, true_grid: bool) -> None:
         self.phrase, self.states = phrase, states
@@ -96,6 +107,7 @@ class Lattice:
         self._column_pitches = np.minimum(showing @ self._pitches * SHOWN_GAIN, 1)
         self._signed = members @ (heads["signed"] * heads["belief"]) > 0.5
         self._small = phrase.line.small_columns[phrase.columns]
+        self._tremolo_quarters = _tremolo_quarters(phrase)
         self._grid_cost = TRUE_GRID_COST * true_grid
         self._inserting = (self._members @ np.log(self._floor))[:, 0]
 
@@ -147,9 +159,16 @@ class Lattice:
             if may_share:
                 sharing = SHARED_EVIDENCE_SHARE * evidence[column] - SHARED_ONSET_COST
                 np.maximum(row[1:], before[1:] + sharing, out=row[1:])
-            np.maximum(row[1:], np.maximum.accumulate(before[:-1]) + stepping[column], out=row[1:])
+            stepped = np.maximum.accumulate(before[:-1]) + stepping[column]
+            np.maximum(row[1:], stepped, out=row[1:])
+            for starts, ends, refunds in self._tremolos(column, first, first + len(stepped)):
+                np.maximum.at(row, ends, stepped[starts] + refunds)
             rows.append(row)
         return rows, stepping
+
+    def _tremolos(self, column: int, first: int, stop: int) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """The moves by which a stroked column takes all the onsets of its written length."""
+        return [self.states.tremolos(quarters, first, stop) for quarters in self._tremolo_quarters.get(column, ())]
 
     def exits(self, entry: np.ndarray, first: int = 0) -> np.ndarray:
         """The best score at each position from `first` on after the phrase, given those before it."""
@@ -165,9 +184,14 @@ class Lattice:
             before, reached = rows[column], rows[column + 1][position] - 1e-5
             if position == 0 or before[position] + self._inserting[column] >= reached:
                 continue
-            onsets[column] = first + position - 1
-            origin = position - 1 - int(before[position - 1 :: -1].argmax())
-            if before[origin] + stepping[column, position - 1] >= reached:
-                position = origin
+            onsets[column] = first + position - 1  # which it shares with the column before, unless it stepped there
+            ways_in = [(position - 1, 0.0)]
+            for starts, ends, refunds in self._tremolos(column, first, end):
+                ways_in += zip(starts[ends == position], refunds[ends == position], strict=True)
+            for onset, refund in ways_in:
+                origin = onset - int(before[onset::-1].argmax())
+                if before[origin] + stepping[column, onset] + refund >= reached:
+                    onsets[column], position = first + onset, origin
+                    break
         start = first + position
         return Placement(start, end, onsets, float(rows[-1][-1] - self.states.skipping[end] - entry[start]))

@@ -10,7 +10,7 @@ from scoregaze.decode.bars import Bar
 from scoregaze.decode.lines import Line
 from scoregaze.decode.readings import plain_degrees, plain_pitches
 from scoregaze.decode.replays import Replay
-from scoregaze.decode.voicing import Voicing, voice
+from scoregaze.decode.voicing import Voicing
 from scoregaze.piece.onsets import NO_NOTE, Onsets
 from scoregaze.piece.spelling import CLEF_NAMES, natural_pitch, note_name
 from scoregaze.shapes import SMALL_HEAD_SPACES
@@ -33,8 +33,9 @@ def unmatched_system(line: Line, in_brief: bool) -> result.System:
     return result.System(_staves(line), unmatched=_unmatched(line, _points(line), names, np.zeros(len(names), bool)))
 
 
-def matched_system(line: Line, bars: list[Bar], onsets: Onsets, replays: list[Replay]) -> result.System:
-    voicing = voice(line, bars, onsets)
+def matched_system(
+    line: Line, bars: list[Bar], voicing: Voicing, onsets: Onsets, replays: list[Replay]
+) -> result.System:
     points, names = _points(line), _names(line.heads, voicing.degrees, voicing.pitches)
     measures = _measures(line, bars, onsets, replays)
     played = [measure for measure in measures if measure.passes]

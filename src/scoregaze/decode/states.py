@@ -3,6 +3,7 @@
 import numpy as np
 
 from scoregaze.piece.onsets import Onsets
+from scoregaze.piece.piece import ON_GRID_QUARTERS
 
 CHORD_TEMPER = 0.4  # the notes of a chord are far from independent
 SKIPPED_ONSET_COST = 2.3
@@ -23,6 +24,7 @@ class States:
         self.weights = onsets.weights.astype(np.float32)
         skips = _skip_costs(onsets)
         self.skipping = np.append(0, np.cumsum(skips))  # the cost of skipping everything up to each position
+        self._tremolo_skipping = np.append(0, np.cumsum(skips * _only(onsets.repeated, onsets)))
         gaps = np.log(np.maximum(onsets.gaps, 1e-3))
         self.widening = (SPACING_POWER * np.diff(gaps, prepend=gaps[0])).astype(np.float32)
         stepping = skips if allowed is None else skips - BARRED_COST * ~allowed
@@ -35,11 +37,26 @@ class States:
     def __len__(self) -> int:
         return len(self.onsets)
 
+    def tremolos(self, quarters: float, first: int, stop: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Runs of this length among some onsets: first onset, position after, and the cost of the repeats inside."""
+        times = self.onsets.position_times[first : stop + 1]
+        ends = np.searchsorted(times, times[:-1] + quarters - ON_GRID_QUARTERS).clip(max=len(times) - 1)
+        starts = np.flatnonzero(np.abs(times[ends] - times[:-1] - quarters) < ON_GRID_QUARTERS)
+        return (
+            starts,
+            ends[starts],
+            self._tremolo_skipping[first + ends[starts]] - self._tremolo_skipping[first + starts + 1],
+        )
+
+
+def _only(notes: np.ndarray, onsets: Onsets) -> np.ndarray:
+    """The onsets that have no other notes than these."""
+    return np.bincount(onsets.of_note, ~notes) == 0
+
 
 def _skip_costs(onsets: Onsets) -> np.ndarray:
     """For each onset, the cost of having no column."""
-    is_ornament = np.bincount(onsets.of_note, ~onsets.ornamental) == 0
-    is_tremolo = np.bincount(onsets.of_note, ~onsets.repeated) == 0
+    is_ornament, is_tremolo = _only(onsets.ornamental, onsets), _only(onsets.repeated, onsets)
     costs = SKIPPED_ONSET_COST * np.minimum(onsets.weights, onsets.weights**CHORD_TEMPER)
     costs[(onsets.rolled | np.roll(onsets.rolled, -1)) & ~is_ornament] *= SKIPPED_ROLL_SHARE
     costs = np.where(is_tremolo, np.minimum(costs, SKIPPED_TREMOLO_COST), costs)

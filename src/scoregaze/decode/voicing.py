@@ -1,8 +1,9 @@
-"""Gives each head of a line its MIDI note, once the columns have their onsets.
+"""Gives each head its MIDI note, once the columns have their onsets.
 
 A head claims notes with a strength: the belief in the head, times that in a reading of it, times the fit in time.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from scoregaze.decode.bars import Bar
 from scoregaze.decode.lattice import INSERTED
 from scoregaze.decode.lines import Line
+from scoregaze.decode.notation import HEAD
 from scoregaze.decode.ornaments import notes_behind
 from scoregaze.decode.readings import Readings, readings
 from scoregaze.piece.onsets import NO_NOTE, PITCHES, Onsets
@@ -24,6 +26,7 @@ LEAST_SHARED_CLAIM = 0.3  # two voices on one key
 TIED_STRUCK_LOSS = 0.5
 # That of a note struck near it. A head that is not plainly read must be on its note's onset, or it is a coincidence.
 NEAR_FIT, NEAR_LOOSE_FIT = 0.09, 0.3
+ROLLED_FIT = 0.3  # anywhere in the same rolled chord
 NEAR_ONSETS, NEAR_QUARTERS = 3.0, 1.1
 TIED_NEAR_LOSS = 0.95
 NEAR_READING, NEAR_HEAD = 0.03, 0.2
@@ -40,39 +43,61 @@ STRUCK_AFTER, STRUCK_BEFORE, HELD = range(3)
 
 @dataclass(frozen=True)
 class Voicing:
-    """All by head."""
+    """One line's. All is by head."""
 
+    behind: dict[int, list[int]]  # further notes of a head's trill or tremolo
     notes: np.ndarray  # index into the onsets' notes, or NO_NOTE
     degrees: np.ndarray
     pitches: np.ndarray  # as read, for a head without a note
     tied: np.ndarray
     reached: np.ndarray  # when the music gets to the head
-    behind: dict[int, list[int]]  # further notes of a head's trill or tremolo
+    bar_ends: np.ndarray
 
 
-def voice(line: Line, bars: list[Bar], onsets: Onsets) -> Voicing:
-    heads, read = line.heads, readings(line.heads)
-    at, when = (by_column[heads["column"]] for by_column in _column_times(line, bars, onsets))
-    played = ~np.isnan(when) & ~heads["silent"]
+def voice(bars: dict[Line, list[Bar]], onsets: Onsets) -> dict[Line, Voicing]:
+    """For the lines of one document. They are taken a page at a time, which is quicker and keeps the arrays small."""
+    voicings: dict[Line, Voicing] = {}
+    for _, on_page in itertools.groupby(bars, lambda line: line.page):
+        voicings |= _voice_page({line: bars[line] for line in on_page}, onsets)
+    owners = {
+        note: (voicing, head)
+        for voicing in voicings.values()
+        for head, note in enumerate(np.where(voicing.tied, NO_NOTE, voicing.notes).tolist())
+        if note != NO_NOTE
+    }
+    bar_ends = {note: voicing.bar_ends[head] for note, (voicing, head) in owners.items()}
+    for note, others in notes_behind(bar_ends, onsets).items():
+        voicing, head = owners[note]
+        voicing.behind[head] = others
+        voicing.reached[head] = onsets.notes["start"][min(note, *others)]
+    return voicings
+
+
+def _voice_page(bars: dict[Line, list[Bar]], onsets: Onsets) -> dict[Line, Voicing]:
+    heads = np.concatenate([line.heads for line in bars], dtype=HEAD)
+    timed = [_column_times(line, own, onsets)[:, line.heads["column"]] for line, own in bars.items()]
+    at, when, bar_ends = np.concatenate(timed, axis=1)
+    read, played = readings(heads), ~np.isnan(when) & ~heads["silent"]
     now = np.where(played, when, 0)[:, None]
     before, after = onsets.notes_around(read.pitches, now)
     candidates = np.array([after, before, before])
-    struck = _struck_fits(heads[:, None], read, candidates[:HELD], at[:, None], now, onsets)
+    struck = _struck_fits(heads[:, None], read, candidates[:HELD], at.astype(int)[:, None], now, onsets)
     fits = np.array([*struck, _held_fits(heads[:, None], read, before, now, onsets)])
     claims = fits * (candidates != NO_NOTE) * (read.probabilities * (heads["belief"] * played)[:, None])
     claims *= claims >= np.where(heads["belief"] > FAINT_HEAD, LEAST_CLAIM, LEAST_FAINT_CLAIM)[:, None]
     ways, chosen, notes = _grant(claims, candidates, onsets)
-    starts, rows, is_tied = onsets.notes["start"], np.arange(len(heads)), ways == HELD
-    reached = np.where((notes != NO_NOTE) & ~is_tied, starts[notes], when)
-    behind = notes_behind(np.where(is_tied, NO_NOTE, notes), onsets)
-    for head, others in behind.items():
-        reached[head] = min(reached[head], starts[min(others)])
-    return Voicing(notes, read.degrees[rows, chosen], read.pitches[rows, chosen], is_tied, reached, behind)
+    rows, is_tied = np.arange(len(heads)), ways == HELD
+    reached = np.where((notes != NO_NOTE) & ~is_tied, onsets.notes["start"][notes], when)
+    by_head = (notes, read.degrees[rows, chosen], read.pitches[rows, chosen], is_tied, reached, bar_ends)
+    edges = itertools.pairwise(itertools.accumulate((len(line.heads) for line in bars), initial=0))
+    return {
+        line: Voicing({}, *(array[slice(*own)] for array in by_head)) for line, own in zip(bars, edges, strict=True)
+    }
 
 
-def _column_times(line: Line, bars: list[Bar], onsets: Onsets) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's onset and time. One without an onset is timed by its place in the bar; NaN if unplayed."""
-    columns, times = np.full(len(line.columns_x), INSERTED), np.full(len(line.columns_x), np.nan)
+def _column_times(line: Line, bars: list[Bar], onsets: Onsets) -> np.ndarray:
+    """(3, columns): onset, time and bar's end. Without an onset, the place in the bar gives a time; NaN if unplayed."""
+    found = np.tile([[INSERTED], [np.nan], [np.nan]], len(line.columns_x))
     for bar in bars:
         if bar.start is None or bar.end is None:
             continue
@@ -84,8 +109,8 @@ def _column_times(line: Line, bars: list[Bar], onsets: Onsets) -> tuple[np.ndarr
             anchors.append((bar.right.x + 1, max(bar.end, anchors[-1][1])))
             guessed = np.rint((np.interp(xs, *np.array(anchors).T) - bar.start) / GUESSED_TIME_QUARTERS)
             known = np.where(struck, known, bar.start + guessed * GUESSED_TIME_QUARTERS)
-        columns[bar.columns], times[bar.columns] = bar.onsets, known
-    return columns, times
+        found[:2, bar.columns], found[2, bar.columns] = (bar.onsets, known), bar.end
+    return found
 
 
 def _struck_fits(
@@ -96,15 +121,16 @@ def _struck_fits(
     near = np.where(is_loose | onsets.ornamental[notes], NEAR_LOOSE_FIT, NEAR_FIT)
     near *= np.exp(-np.abs(theirs - position) / NEAR_ONSETS) * (1 - TIED_NEAR_LOSS * heads["tied"])
     near *= np.abs(onsets.notes["start"][notes] - now) < NEAR_QUARTERS
+    in_roll = (onsets.rolls[theirs] == onsets.rolls[at]) & (at != INSERTED)
+    near = np.where(in_roll, np.maximum(near, ROLLED_FIT * (1 - TIED_NEAR_LOSS * heads["tied"])), near)
     near *= (read.probabilities > NEAR_READING) & (heads["belief"] > NEAR_HEAD)
     return np.where(theirs == at, 1 - TIED_STRUCK_LOSS * heads["tied"], near)
 
 
 def _held_fits(heads: np.ndarray, read: Readings, notes: np.ndarray, now: np.ndarray, onsets: Onsets) -> np.ndarray:
     tied, overdue = heads["tied"], now - onsets.notes["end"][notes]
-    fits = np.where(
-        overdue < RELEASED_QUARTERS, RELEASED_FIT[0] + RELEASED_FIT[1] * tied, LONG_RELEASED_FIT * tied * (tied > 0.5)
-    )
+    fits = LONG_RELEASED_FIT * tied * (tied > 0.5)
+    fits = np.where(overdue < RELEASED_QUARTERS, RELEASED_FIT[0] + RELEASED_FIT[1] * tied, fits)
     fits = np.where(overdue < -ON_GRID_QUARTERS, HELD_FIT[0] + HELD_FIT[1] * tied, fits)
     is_in_reach = (overdue < 0) | (now - onsets.notes["start"][notes] < TIE_REACH_QUARTERS)
     return fits * (is_in_reach & (heads["belief"] * (read.probabilities + tied) > HELD_HEAD))

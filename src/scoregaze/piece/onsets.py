@@ -128,6 +128,11 @@ class Onsets:
         return np.append(False, (gaps < SPREAD_QUARTERS) & (released[:-1] - self.starts[1:] > HELD_GAPS * gaps))
 
     @cached_property
+    def rolls(self) -> np.ndarray:
+        """For each onset, a number that those of one spread chord share."""
+        return np.cumsum(~self.spread)
+
+    @cached_property
     def rolled(self) -> np.ndarray:
         """Onsets that follow the one before so closely that both may be one printed chord."""
         is_quick = (np.diff(self.starts_sec) < ROLLED_SEC) & (np.diff(self.starts) < ROLLED_QUARTERS)
