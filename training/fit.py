@@ -61,7 +61,7 @@ def fit(
             )
             totals.clear()
             torch.save({"weights": network.state_dict(), "steps": step}, checkpoint)
-    samples = np.stack([examples.draw()[0] for _ in range(CALIBRATION_EXAMPLES)])
+    samples = np.stack([examples.draw()[0] for _ in range(min(CALIBRATION_EXAMPLES, steps * batch_size))])
     deploy(network, samples, output.with_suffix(".onnx"))
 
 

@@ -3,10 +3,8 @@
 The folder holds truth files, each naming a PDF and a MIDI file and marking the beats of each system.
 """
 
-import json
 import sys
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -17,6 +15,7 @@ from scoregaze.decode.lattice import INSERTED
 from scoregaze.decode.lines import Line, read_lines
 from scoregaze.decode.search import Search
 from scoregaze.decode.voicing import Voicing, voice
+from scoregaze.evaluation.truth import Case, TrueBeat, read_cases
 from scoregaze.hints import Hints
 from scoregaze.pictures import Picture, open_documents
 from scoregaze.piece.onsets import NO_NOTE, Onsets
@@ -38,47 +37,43 @@ Mark = tuple[float, float, Kind, bool, dict[str, int]]  # x along the staff, ste
 
 def label_folder(scans: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for path in sorted(scans.glob("*.json")):
-        if not path.name.startswith(TUNING_PIECES):
-            _label_edition(path, folder)
+    for case in read_cases(scans):
+        if not case.name.startswith(TUNING_PIECES):
+            _label_edition(case, folder)
 
 
-def _label_edition(truth_path: Path, folder: Path) -> None:
-    truth = json.loads(truth_path.read_text(encoding="utf-8"))
-    pictures = open_documents(truth_path.with_name(truth["source"]))[0]
+def _label_edition(case: Case, folder: Path) -> None:
+    (pictures,) = open_documents(case.source)
     pages = [read_lines(see(picture), index, 0) for index, picture in enumerate(pictures)]
-    (decoded,) = place_documents(
-        [[line for lines in pages for line in lines]], Search(load_piece(truth_path.with_name(truth["midi"])), Hints())
-    )
-    onsets = decoded.located.onsets
-    voicings = voice(decoded.bars, onsets)
-    for page in truth["pages"]:
-        beats = [beat for system in page["systems"] if system["whole"] for beat in system.get("beats", [])]
-        picture = pictures[page["index"]]
-        staves = []
-        for line in pages[page["index"]]:
-            bars = decoded.bars.get(line, [])
+    if not (lines := [line for page in pages for line in page]):
+        return
+    (placed,) = place_documents([lines], Search(load_piece(case.midi), Hints()))
+    onsets = placed.located.onsets
+    voicings = voice(placed.bars, onsets)
+    for truth in case.pages:
+        beats = [beat for system in truth.whole_systems for beat in system.beats]
+        picture, staves = pictures[truth.index], []
+        for line in pages[truth.index]:
             voicing = voicings.get(line)
-            trusted = voicing and _keeps_the_beats(line, voicing, onsets, beats, page["width"] / picture.width)
+            is_trusted = voicing and _keeps_the_beats(line, voicing, onsets, beats, truth.width / picture.width)
             for number, staff in enumerate(line.system.staves):
-                heads = (
-                    _aligned_heads(line, number, voicing) + _implied_heads(line, number, bars, voicing, onsets)
-                    if trusted and voicing
-                    else _unaligned_heads(staff)
-                )
+                heads = _unaligned_heads(staff)
+                if voicing and is_trusted:
+                    heads = _aligned_heads(line, number, voicing)
+                    heads += _implied_heads(line, number, placed.bars[line], voicing, onsets)
                 staves.append((staff, heads + _signs(line, number)))
         if staves:
-            _page(picture, staves).save(folder / f"{truth_path.stem}-{page['index']}")
+            _page(picture, staves).save(folder / f"{case.name}-{truth.index}")
 
 
-def _keeps_the_beats(line: Line, voicing: Voicing, onsets: Onsets, beats: list[dict[str, Any]], scale: float) -> bool:
+def _keeps_the_beats(line: Line, voicing: Voicing, onsets: Onsets, beats: list[TrueBeat], scale: float) -> bool:
     points = line.system.staves[0].curve.point(line.heads["x"]) * scale
     seconds = onsets.piece.seconds(voicing.reached)
     agree = []
     for beat in beats:
-        corners = np.array(beat["outline"])
+        corners = beat.outline
         if len(points) and corners[:, 1].min() < points[0, 1] < corners[:, 1].max():
-            xs = points[np.abs(seconds - beat["times"][0]) < BEAT_SEC, 0]
+            xs = points[np.abs(seconds - beat.times_sec[0]) < BEAT_SEC, 0]
             agree.append(bool(np.any((xs > corners[:, 0].min()) & (xs < corners[:, 0].max()))))
     return sum(agree) >= BEAT_AGREEMENT * len(agree)
 

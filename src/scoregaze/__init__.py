@@ -4,17 +4,17 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from scoregaze.errors import ScoregazeError
-from scoregaze.result import Alignment
 
 if TYPE_CHECKING:
     from scoregaze.library import Library
     from scoregaze.pipeline import align
+    from scoregaze.result import Alignment
     from scoregaze.tracking import Tracker
 
 __all__ = ["Alignment", "Library", "ScoregazeError", "Tracker", "align"]
 
 # These load on first use, with NumPy and OpenCV, so that `scoregaze --help` is quick.
-_HOMES = {"align": "pipeline", "Library": "library", "Tracker": "tracking"}
+_HOMES = {"align": "pipeline", "Alignment": "result", "Library": "library", "Tracker": "tracking"}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,7 +3,7 @@
 import json
 import os
 import typing
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -94,18 +94,6 @@ class Page:
     outlines: list[list[Point]]
     systems: list[System]
     problem: str | None  # if nothing matched: a key of PROBLEMS
-
-
-PROBLEMS = {
-    "no-staves": "no staves seen: show the printed music, flat and in good light",
-    "unreadable": "the music is too small or blurred: move closer and hold still",
-    "other-music": "this is other music than the MIDI file's",
-}
-
-
-def nearest_miss(problems: Collection[str | None]) -> str:
-    """Of several pictures' problems, that of the one that came nearest to a match."""
-    return next(problem for problem in reversed(PROBLEMS) if problem in problems)
 
 
 @dataclass

@@ -4,10 +4,10 @@ import threading
 from pathlib import Path
 from typing import Any
 
-import scoregaze
 from scoregaze.app.recent import Recent
 from scoregaze.errors import ScoregazeError
 from scoregaze.pictures import open_documents
+from scoregaze.tracking import Tracker
 
 MAX_CAMERAS = 4
 MAX_FRAME_PIXELS = 4096 * 2304
@@ -15,7 +15,7 @@ MAX_FRAME_PIXELS = 4096 * 2304
 
 class _Camera:
     def __init__(self, midi: Path) -> None:
-        self.tracker = scoregaze.Tracker(midi, live=True)
+        self.tracker = Tracker(midi, live=True)
         self.lock = threading.Lock()
 
     def close(self) -> None:

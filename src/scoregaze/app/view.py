@@ -12,7 +12,8 @@ from PIL import Image
 
 from scoregaze.drawing.flatten import FlatLeaf, flatten
 from scoregaze.pictures import Picture
-from scoregaze.result import PROBLEMS, Alignment, Page
+from scoregaze.problems import PROBLEMS
+from scoregaze.result import Alignment, Page
 
 PHOTO_SIDE_PX = 2800
 JPEG_QUALITY = 85

@@ -15,6 +15,7 @@ from scoregaze.processes import worker_processes
 
 QUEUED_PER_WORKER = 2
 CONNECT_SEC = 10
+LEAST_CLUSTER_WIDTH = 8  # workers may yet join
 
 
 def run_batch(
@@ -90,4 +91,4 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     except (OSError, ValueError) as error:
         raise ScoregazeError(f"{address}: no Dask scheduler answers there") from error
     with client:
-        yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 8)
+        yield client.get_executor(pure=False), max(sum(client.nthreads().values()), LEAST_CLUSTER_WIDTH)

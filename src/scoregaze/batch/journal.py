@@ -45,11 +45,9 @@ class Journal:
             with self._outputs.writing(result) as (scratch,):
                 scratch.write_text(alignment, encoding="utf-8")
         self._entries[result.name] = (read_at, outcome)
+        entry = {"format": FORMAT, "result": result.name, "stamps": read_at, "outcome": asdict(outcome)}
         with self._path.open("a", encoding="utf-8") as journal:
-            journal.write(
-                "\n"
-                + json.dumps({"format": FORMAT, "result": result.name, "stamps": read_at, "outcome": asdict(outcome)})
-            )
+            journal.write("\n" + json.dumps(entry))  # on a line of its own, even after one that was cut short
 
     def summarise(self, pairs: list[Pair]) -> list[Outcome]:
         results = [self.result(pair).name for pair in pairs]
@@ -66,12 +64,7 @@ class Journal:
 def stamps(pair: Pair) -> list[int]:
     """Sizes and times of change."""
     try:
-        return [
-            part
-            for path in (pair.picture, pair.midi)
-            if path
-            for stat in [path.stat()]
-            for part in (stat.st_size, stat.st_mtime_ns)
-        ]
+        stats = [path.stat() for path in (pair.picture, pair.midi) if path]
     except OSError:
         return []
+    return [part for stat in stats for part in (stat.st_size, stat.st_mtime_ns)]

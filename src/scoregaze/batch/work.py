@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from scoregaze.errors import ScoregazeError
 from scoregaze.inputs import InputFile
-from scoregaze.result import PROBLEMS, Alignment
+from scoregaze.problems import PROBLEMS
+from scoregaze.result import Alignment
 
 MATCHED, NEEDS_A_LOOK, UNMATCHED, FAILED = "matched", "needs a look", "unmatched", "failed"
 SURE = 0.9

@@ -8,7 +8,7 @@ import click
 
 from scoregaze.cli.terminal import NOTHING_MATCHED, bar_range, clock, printable, progress_bar
 from scoregaze.errors import ScoregazeError
-from scoregaze.result import PROBLEMS
+from scoregaze.problems import PROBLEMS
 
 if TYPE_CHECKING:
     from scoregaze.library import Library, Match

@@ -1,6 +1,5 @@
 """`scoregaze serve`"""
 
-import contextlib
 import ipaddress
 import os
 import sys
@@ -12,10 +11,13 @@ import click
 
 from scoregaze.cli.align import split_arguments
 from scoregaze.cli.identify import open_library
+from scoregaze.cli.terminal import stopping
 from scoregaze.errors import ScoregazeError
 
 if TYPE_CHECKING:
     from scoregaze.app.shelf import Identify, Shelf
+
+WAKING_SEC = 0.2  # a signal that another thread takes wakes nobody
 
 
 def has_browser() -> bool:
@@ -42,7 +44,7 @@ def run_server(
     from scoregaze.pipeline import align
 
     align(PHOTO, MIDI)  # loads the networks now, and not while the user waits for their first photo
-    with serving(shelf, port, lan_address) as addresses, contextlib.suppress(KeyboardInterrupt):
+    with serving(shelf, port, lan_address) as addresses, stopping() as stopped:
         place = f"#{piece}" if piece else ""
         click.echo(f"The practice page is at {addresses.local}{place} (Ctrl+C stops it)")
         if addresses.lan:
@@ -55,8 +57,8 @@ def run_server(
         if browser and has_browser():
             # Some browsers return only when they are closed.
             threading.Thread(target=webbrowser.open, args=(addresses.local + place,), daemon=True).start()
-        while True:
-            time.sleep(3600)
+        while not stopped.is_set():
+            time.sleep(WAKING_SEC)
 
 
 def _identifier(folder: Path) -> "Identify":

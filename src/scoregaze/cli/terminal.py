@@ -1,12 +1,18 @@
-"""What the commands print."""
+"""What the commands print, and how they are stopped."""
 
 import contextlib
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 import click
 
-from scoregaze.result import PROBLEMS, Alignment, System
+from scoregaze.problems import PROBLEMS
+
+if TYPE_CHECKING:
+    from scoregaze.result import Alignment, System
 
 NOTHING_MATCHED = 1
 
@@ -36,6 +42,16 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
         yield report
 
 
+@contextlib.contextmanager
+def stopping() -> Iterator[threading.Event]:
+    """Makes Ctrl-C, or being told to end, a request to stop. As an exception, it can get lost in a library."""
+    stopped = threading.Event()
+    with contextlib.ExitStack() as stack:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, number, signal.signal(number, lambda *_: stopped.set()))
+        yield stopped
+
+
 def clock(seconds: float) -> str:
     minutes, tenths = divmod(round(10 * seconds), 600)
     return f"{minutes}:{tenths / 10:04.1f}"
@@ -45,7 +61,7 @@ def bar_range(first: int | None, last: int | None) -> str:
     return "-".join(dict.fromkeys("?" if bar is None else str(bar) for bar in (first, last)))
 
 
-def _row(system: System) -> str:
+def _row(system: "System") -> str:
     if system.start is None or system.end is None:
         return "not in the file"
     bars = bar_range(system.first_measure, system.last_measure)
@@ -54,7 +70,7 @@ def _row(system: System) -> str:
     return row + (f"  or from {others}" if others else "")
 
 
-def print_alignment(alignment: Alignment) -> None:
+def print_alignment(alignment: "Alignment") -> None:
     """The table of systems. If there is none to show, says why and exits."""
     if alignment.matched:
         click.secho(

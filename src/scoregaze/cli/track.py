@@ -1,19 +1,22 @@
 """`scoregaze track`"""
 
 import contextlib
-import signal
 import sys
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from scoregaze.cli.terminal import NOTHING_MATCHED, printable
+from scoregaze.cli.terminal import NOTHING_MATCHED, printable, stopping
 from scoregaze.inputs import MIDI_ENDINGS
-from scoregaze.result import PROBLEMS, Page, nearest_miss
+from scoregaze.problems import PROBLEMS, nearest_miss
+
+if TYPE_CHECKING:
+    from scoregaze.result import Page
 
 WHOLE_SHARE = 0.9  # some headers only estimate the number of frames
 
@@ -40,7 +43,7 @@ def track(source: str, midi: str, output: Path | None) -> None:
         tracker = stack.enter_context(Tracker(midi, live=video.is_live))
         outputs = Outputs([Path(midi), *([video.path] if video.path else [])])
         record = stack.enter_context(recording(output, outputs, video.fps)) if output else None
-        stopped = stack.enter_context(_stopping()) if video.is_live else threading.Event()
+        stopped = stack.enter_context(stopping()) if video.is_live else threading.Event()
         show, began = stack.enter_context(_status(video.frame_count)), time.perf_counter()
         for shot in stack.enter_context(contextlib.closing(video.shots())):
             alignment = tracker.update(shot.rgb)
@@ -64,17 +67,7 @@ def track(source: str, midi: str, output: Path | None) -> None:
 
 
 @contextlib.contextmanager
-def _stopping() -> Iterator[threading.Event]:
-    """Makes Ctrl-C, or being told to end, a request to stop after this frame."""
-    stopped = threading.Event()
-    with contextlib.ExitStack() as stack:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            stack.callback(signal.signal, number, signal.signal(number, lambda *_: stopped.set()))
-        yield stopped
-
-
-@contextlib.contextmanager
-def _status(frame_count: int | None) -> Iterator[Callable[[int, Page], None]]:
+def _status(frame_count: int | None) -> Iterator[Callable[[int, "Page"], None]]:
     """Yields a function of the frames done and the latest page, which shows them on a terminal with the frame rate."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress
@@ -96,7 +89,7 @@ def _status(frame_count: int | None) -> Iterator[Callable[[int, Page], None]]:
         )
 
 
-def _summary(page: Page) -> str:
+def _summary(page: "Page") -> str:
     if page.problem:
         return PROBLEMS[page.problem]
     bars = [note.measure for system in page.systems for note in system.notes if note.measure is not None]

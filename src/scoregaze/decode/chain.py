@@ -26,7 +26,9 @@ CLOSING_BONUS = 3.0  # a double barline at its end
 SAME_LINE_BONUS = 1.5  # the rest of a line is seldom other music, unless it is a first ending
 PIN_BONUS = 30.0
 
-# Memory must not grow with pages times notes.
+# Neither time nor memory may grow with pages times notes.
+NEAR_ONSETS_PER_COLUMN, LEAST_NEAR_ONSETS = 4, 50
+PLAIN_FIT_SHARE = 0.5
 LONG_DOCUMENT_PHRASES = 100
 KEPT_EXITS = 600
 KEPT_LATTICES = 40
@@ -64,12 +66,31 @@ class Chain:
         self._ramp = np.arange(len(states) + 1)
         for index, phrase in enumerate(self.phrases):
             entry = self._entry(index)
-            exits = self._lattice(index).exits(entry + self._bonus(phrase)) if len(phrase) else entry
+            exits = self._exit_scores(index, entry + self._bonus(phrase)) if len(phrase) else entry
             best = np.maximum(entry, exits)
             kept = np.flatnonzero(best > best.max() - ANYWHERE_COST)
             if len(self.phrases) > LONG_DOCUMENT_PHRASES and len(kept) > KEPT_EXITS:
                 kept = np.sort(kept[np.argpartition(best[kept], -KEPT_EXITS)[-KEPT_EXITS:]])
             self._exits.append(_Scores(kept, best[kept], exits[kept] > entry[kept]))
+
+    def _exit_scores(self, index: int, entry: np.ndarray) -> np.ndarray:
+        """The file is searched in full only for a phrase that does not plainly go on from the last."""
+        lattice, exits = self._lattice(index), np.full(len(entry), -np.inf)
+        for near in self._continuations(index):
+            exits[near] = lattice.exits(entry[near], near.start)
+        return exits if exits.max() - entry.max() > PLAIN_FIT_SHARE * lattice.ideal_score else lattice.exits(entry)
+
+    def _continuations(self, index: int) -> list[slice]:
+        """The positions that a phrase may cover without a jump, if a jump is unlikely and they are few."""
+        phrase = self.phrases[index]
+        is_expected = index and self._jump_costs(index)[0] >= NEW_LEAF_SHARE * FORWARD_COST
+        if not is_expected or phrase.line in self.pins:
+            return []
+        positions, reach = self._exits[index - 1].positions, NEAR_ONSETS_PER_COLUMN * len(phrase) + LEAST_NEAR_ONSETS
+        clusters = np.split(positions, np.flatnonzero(np.diff(positions) >= reach) + 1)
+        if reach * len(clusters) > len(self.states) / 2:
+            return []
+        return [slice(cluster[0], cluster[-1] + reach) for cluster in clusters]
 
     def _lattice(self, index: int) -> Lattice:
         if index not in self._lattices:

@@ -111,6 +111,12 @@ class Lattice:
         self._grid_cost = TRUE_GRID_COST * true_grid
         self._inserting = (self._members @ np.log(self._floor))[:, 0]
 
+    @property
+    def ideal_score(self) -> float:
+        """What the heads would score if the file had each as it is plainly read."""
+        ratios = self._floor + self._gain * self._pitches.max(axis=1, keepdims=True)
+        return float(np.sum(self._members @ np.log(np.maximum(ratios, 1))))
+
     @cached_property
     def _spacing(self) -> _Spacing:
         xs = self.phrase.line.columns_x[self.phrase.columns]

@@ -38,7 +38,7 @@ RELEASED_QUARTERS = 0.3  # files shorten notes, so a tie may reach this far past
 TIE_REACH_QUARTERS = 16
 HELD_HEAD = 0.4
 
-STRUCK_AFTER, STRUCK_BEFORE, HELD = range(3)
+HELD = 2  # the last way of claiming a note, after striking the next one of that pitch or the one before
 
 
 @dataclass(frozen=True)

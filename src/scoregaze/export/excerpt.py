@@ -1,52 +1,69 @@
 """A MIDI file of just the pictured passage, in the order of play."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import mido
 import numpy as np
 
 from scoregaze.export.job import Job, one_file
-from scoregaze.piece.midi import CONTROLLER, DEFAULT_TEMPO_US, PRESSURE, PROGRAM, MidiFile, read_midi
+from scoregaze.piece.midi import (
+    CONTROLLER,
+    DEFAULT_TEMPO_US,
+    KIND_BITS,
+    MAX_TICK,
+    PRESSURE,
+    PROGRAM,
+    MidiFile,
+    read_midi,
+)
 from scoregaze.piece.piece import piece_of
 
 JOIN_QUARTERS = 0.05
 SNAP_QUARTERS = 0.02  # a result's times are rounded to the millisecond
+HELD_OVER_QUARTERS = 0.25  # a note from before the passage is struck again if it lasts this far into it
 PEDALS = (64, 66, 67)
 BANK_SELECT = (0, 32)
+# The order of events within a tick.
+RELEASES, SETUP, SETTINGS, STRIKES, INSTANT_RELEASES = range(5)
 
-Event = tuple[int, int, mido.Message | mido.MetaMessage]  # tick, order within the tick, message
+
+class _Event(NamedTuple):
+    tick: int
+    order: int
+    track: int  # of the new file, whose first has the tempos and meters
+    message: mido.Message | mido.MetaMessage
 
 
 @one_file
 def write_excerpt(job: Job, path: Path) -> None:
     midi = read_midi(job.midi.read_bytes())
-    division = max(round(midi.ticks_per_quarter), 1)
-    tracks: list[list[Event]] = [[] for _ in range(len(midi.track_names) + 1)]
+    file = mido.MidiFile(ticks_per_beat=max(round(midi.ticks_per_quarter), 1), charset="utf-8")
+    tracks: list[list[_Event]] = [[] for _ in range(len(midi.track_names) + 1)]
     at = 0
     for first, stop in _spans(job, midi):
-        for track, tick, order, message in _events(midi, first, stop, division / midi.ticks_per_quarter):
-            tracks[track].append((at + tick - first, order, message))
+        conducting = _conducting(midi, first, stop, file.ticks_per_beat)
+        for event in (*conducting, *_settings(midi, first, stop), *_notes(midi, first, stop)):
+            tracks[event.track].append(event._replace(tick=at + event.tick - first))
         at += stop - first
-    file = mido.MidiFile(ticks_per_beat=division, charset="utf-8")
     for name, events in zip(["", *midi.track_names], tracks, strict=True):
         if events:
             written, now = file.add_track(name or None), 0
-            for tick, _, message in sorted(events, key=lambda event: event[:2]):
-                written.append(message.copy(time=tick - now))
-                now = tick
+            for event in sorted(events, key=lambda event: (event.tick, event.order)):
+                written.append(event.message.copy(time=event.tick - now))
+                now = event.tick
     file.save(path)
 
 
 def _spans(job: Job, midi: MidiFile) -> list[list[int]]:
     """The ticks in which the pictured bars are played, joined where they meet."""
-    quarters, seconds = piece_of(midi, "").tempo_map
-    ticks = np.interp([(one.start, one.end) for one in job.alignment.order], seconds, quarters) * midi.ticks_per_quarter
-    onsets = np.append(midi.notes["tick"], 2**62)
-    nearest = onsets[np.searchsorted(onsets, ticks - SNAP_QUARTERS * midi.ticks_per_quarter)]
+    seconds = np.array([(one.start, one.end) for one in job.alignment.order])
+    ticks, snap = piece_of(midi, "").quarters(seconds) * midi.ticks_per_quarter, SNAP_QUARTERS * midi.ticks_per_quarter
+    onsets = np.append(midi.notes["tick"], 2 * MAX_TICK)
+    nearest = onsets[np.searchsorted(onsets, ticks - snap)]
     spans: list[list[int]] = []
-    for first, stop in (
-        np.where(nearest - ticks < SNAP_QUARTERS * midi.ticks_per_quarter, nearest, np.rint(ticks)).astype(int).tolist()
-    ):
+    for first, stop in np.where(nearest - ticks < snap, nearest, np.rint(ticks)).astype(int).tolist():
         if spans and first <= spans[-1][1] + JOIN_QUARTERS * midi.ticks_per_quarter:
             spans[-1][1] = max(spans[-1][1], stop)
         else:
@@ -54,47 +71,37 @@ def _spans(job: Job, midi: MidiFile) -> list[list[int]]:
     return spans
 
 
-def _events(
-    midi: MidiFile, first: int, stop: int, stretch: float
-) -> list[tuple[int, int, int, mido.Message | mido.MetaMessage]]:
-    """(track, tick, order, message) for one span. Whatever is in force at its start is set there."""
-    events = []
+def _conducting(midi: MidiFile, first: int, stop: int, division: int) -> Iterator[_Event]:
+    """Whatever is in force at a span's start is set there."""
     tempos = {max(tick, first): tempo for tick, tempo in [(0, DEFAULT_TEMPO_US), *midi.tempos] if tick < stop}
-    events += [
-        (0, tick, 1, mido.MetaMessage("set_tempo", tempo=round(tempo * stretch))) for tick, tempo in tempos.items()
-    ]
+    for tick, tempo in tempos.items():
+        stretched = round(tempo * division / midi.ticks_per_quarter)
+        yield _Event(tick, SETUP, 0, mido.MetaMessage("set_tempo", tempo=stretched))
     meters = {max(tick, first): (beats, value) for tick, beats, value in midi.meters if tick < stop}
-    events += [
-        (0, tick, 1, mido.MetaMessage("time_signature", numerator=beats, denominator=value))
-        for tick, (beats, value) in meters.items()
-    ]
-    settings = {
-        (max(tick, first), status, data if status & 0xF0 == CONTROLLER else None): (
-            track,
-            [status, data, value][: 2 if status & 0xF0 in (PROGRAM, PRESSURE) else 3],
-        )
-        for tick, track, status, data, value in midi.controls
-        if tick < stop
-    }
-    events += [
-        (track + 1, tick, 1 if controller in BANK_SELECT else 2, mido.Message.from_bytes(data))
-        for (tick, _, controller), (track, data) in settings.items()
-    ]
-    pedals = {
-        (track, status, controller) for (_, status, controller), (track, _) in settings.items() if controller in PEDALS
-    }
-    events += [
-        (track + 1, stop, 0, mido.Message.from_bytes([status, controller, 0])) for track, status, controller in pedals
-    ]
-    ticks, ends = midi.notes["tick"], midi.notes["end_tick"]
-    held_over = ends > first + midi.ticks_per_quarter / 4
-    for tick, end, pitch, velocity, track, channel in midi.notes[
-        (ticks < stop) & ((ticks >= first) | held_over)
-    ].tolist():
-        events.append(
-            (track + 1, max(tick, first), 3, mido.Message("note_on", channel=channel, note=pitch, velocity=velocity))
-        )
-        events.append(
-            (track + 1, min(end, stop), 0 if end > tick else 4, mido.Message("note_off", channel=channel, note=pitch))
-        )
-    return events
+    for tick, (beats, value) in meters.items():
+        yield _Event(tick, SETUP, 0, mido.MetaMessage("time_signature", numerator=beats, denominator=value))
+
+
+def _settings(midi: MidiFile, first: int, stop: int) -> Iterator[_Event]:
+    """Programs, controllers and bends. The pedals are lifted at the end."""
+    settings, pedals = {}, set()
+    for tick, track, status, *data in (control for control in midi.controls if control[0] < stop):
+        controller = data[0] if status & KIND_BITS == CONTROLLER else None
+        size = 1 if status & KIND_BITS in (PROGRAM, PRESSURE) else 2
+        settings[max(tick, first), status, controller] = track + 1, [status, *data[:size]]
+    for (tick, status, controller), (track, message) in settings.items():
+        yield _Event(tick, SETUP if controller in BANK_SELECT else SETTINGS, track, mido.Message.from_bytes(message))
+        if controller in PEDALS:
+            pedals.add((track, status, controller))
+    for track, status, controller in pedals:
+        yield _Event(stop, RELEASES, track, mido.Message.from_bytes([status, controller, 0]))
+
+
+def _notes(midi: MidiFile, first: int, stop: int) -> Iterator[_Event]:
+    ticks, held_over = midi.notes["tick"], midi.notes["end_tick"] > first + HELD_OVER_QUARTERS * midi.ticks_per_quarter
+    sounding = midi.notes[(ticks < stop) & ((ticks >= first) | held_over)]
+    for tick, end, pitch, velocity, track, channel in sounding.tolist():
+        key = {"channel": channel, "note": pitch}
+        yield _Event(max(tick, first), STRIKES, track + 1, mido.Message("note_on", velocity=velocity, **key))
+        order = RELEASES if end > tick else INSTANT_RELEASES
+        yield _Event(min(end, stop), order, track + 1, mido.Message("note_off", **key))

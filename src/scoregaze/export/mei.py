@@ -2,7 +2,9 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -11,131 +13,143 @@ import numpy as np
 
 from scoregaze.export.job import Job, one_file
 from scoregaze.piece.piece import Piece, load_piece
-from scoregaze.result import Measure, Note, System
-from scoregaze.shapes import head_box
+from scoregaze.result import Measure, Note, Page, System
+from scoregaze.shapes import head_box, places
 
 ID = "{http://www.w3.org/XML/1998/namespace}id"
 CLEFS = {
-    "treble": ("G", 2),
-    "bass": ("F", 4),
-    "soprano": ("C", 1),
-    "mezzo-soprano": ("C", 2),
-    "alto": ("C", 3),
-    "tenor": ("C", 4),
-    "baritone": ("C", 5),
+    "treble": ("G", "2"),
+    "bass": ("F", "4"),
+    "soprano": ("C", "1"),
+    "mezzo-soprano": ("C", "2"),
+    "alto": ("C", "3"),
+    "tenor": ("C", "4"),
+    "baritone": ("C", "5"),
 }
 DURATIONS = {"whole": 1, "half": 2, "quarter": 4, "eighth": 8, "sixteenth": 16, "shorter": 32}
 ACCIDENTALS = {"bb": "ff", "b": "f", "": "n", "#": "s", "##": "x"}
 OVERLAP_SHARE = 0.4  # a triplet's notes are this much shorter than they look, at most
+ROUNDING_QUARTERS = 0.01
 
 
 @one_file
 def write_mei(job: Job, path: Path) -> None:
-    piece = load_piece(job.midi)
     root = Element("mei", xmlns="http://www.music-encoding.org/ns/mei", meiversion="5.0")
     description = SubElement(SubElement(root, "meiHead"), "fileDesc")
     SubElement(SubElement(description, "titleStmt"), "title").text = "".join(filter(str.isprintable, job.midi.stem))
     SubElement(description, "pubStmt")
-    music = SubElement(root, "music")
-    facsimile = SubElement(music, "facsimile")
-    score = SubElement(SubElement(SubElement(music, "body"), "mdiv"), "score")
-    group, section = SubElement(SubElement(score, "scoreDef"), "staffGrp"), SubElement(score, "section")
-    matched = [system for page in job.alignment.pages for system in page.systems if system.measures]
-    staves = range(max(len(system.staves) for system in matched))
-    clefs = [
-        next((note.clef for system in matched for note in system.notes if note.staff == staff), "treble")
-        for staff in staves
-    ]
-    for staff, clef in enumerate(clefs, 1):
-        SubElement(
-            group,
-            "staffDef",
-            {"n": str(staff), "lines": "5", "clef.shape": CLEFS[clef][0], "clef.line": str(CLEFS[clef][1])},
-        )
-    for p, page in enumerate(job.alignment.pages):
-        surface = SubElement(
-            facsimile,
-            "surface",
-            {ID: f"p{p}", "n": str(p + 1), "lrx": str(round(page.width)), "lry": str(round(page.height))},
-        )
-        SubElement(surface, "graphic", target=quote(page.source, errors="replace"))
-        for s, system in ((s, system) for s, system in enumerate(page.systems) if system.measures):
-            SubElement(section, "sb") if surface.find("zone") is not None else SubElement(section, "pb", facs=f"#p{p}")
-            for m, (measure, notes) in enumerate(_by_measure(system)):
-                box = (*np.min(measure.outline, axis=0), *np.max(measure.outline, axis=0))
-                element = SubElement(
-                    section,
-                    "measure",
-                    _zoned(surface, f"p{p}s{s}m{m}", box)
-                    | ({} if measure.number is None else {"n": str(measure.number)}),
-                )
-                for staff in staves:
-                    own = [note for note in notes if note.staff == staff]
-                    clefs[staff] = _write_staff(
-                        SubElement(element, "staff", n=str(staff + 1)), own, measure, clefs[staff], piece, surface
-                    )
+    writer = _Writer(SubElement(root, "music"), job.alignment.pages, load_piece(job.midi))
+    for index, page in enumerate(job.alignment.pages):
+        writer.add_page(index, page)
     ElementTree.indent(root)
     ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
 
 
+class _Shape(NamedTuple):
+    """What the notes of one chord share."""
+
+    onset_sec: float
+    is_main: bool  # and not a grace note
+    value: str
+    dotted: bool
+
+    @classmethod
+    def of(cls, note: Note) -> "_Shape":
+        return cls(note.onset, not note.grace, note.value, note.dotted)
+
+    @property
+    def quarters(self) -> float:
+        return 4 / DURATIONS[self.value] * (1 + self.dotted / 2) * self.is_main
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        extras = [("dots", "1")] * self.dotted + [("grace", "unacc")] * (not self.is_main)
+        return {"dur": str(DURATIONS[self.value]), **dict(extras)}
+
+
+@dataclass
+class _Layer:
+    element: Element
+    written: float  # in quarters, as far as it is filled
+    free: float  # from when it can take another note
+
+    def fill_to(self, quarters: float) -> None:
+        for duration in DURATIONS.values():
+            while quarters - self.written > 4 / duration - ROUNDING_QUARTERS:
+                SubElement(self.element, "space", dur=str(duration))
+                self.written += 4 / duration
+
+
+class _Writer:
+    def __init__(self, music: Element, pages: list[Page], piece: Piece) -> None:
+        self._piece, self._facsimile = piece, SubElement(music, "facsimile")
+        score = SubElement(SubElement(SubElement(music, "body"), "mdiv"), "score")
+        group, self._section = SubElement(SubElement(score, "scoreDef"), "staffGrp"), SubElement(score, "section")
+        matched = [system for page in pages for system in page.systems if system.measures]
+        opening = {note.staff: note.clef for system in reversed(matched) for note in reversed(system.notes)}
+        self._clefs = [opening.get(staff, "treble") for staff in range(max(len(system.staves) for system in matched))]
+        for number, (shape, line) in enumerate(map(CLEFS.__getitem__, self._clefs), 1):
+            SubElement(group, "staffDef", {"n": str(number), "lines": "5", "clef.shape": shape, "clef.line": line})
+
+    def add_page(self, index: int, page: Page) -> None:
+        size = {"lrx": str(round(page.width)), "lry": str(round(page.height))}
+        surface = SubElement(self._facsimile, "surface", {ID: f"p{index}", "n": str(index + 1)} | size)
+        SubElement(surface, "graphic", target=quote(page.source, errors="replace"))
+        matched = [(number, system) for number, system in enumerate(page.systems) if system.measures]
+        for number, system in matched:
+            is_first = system is matched[0][1]
+            self._section.append(Element("pb", facs=f"#p{index}") if is_first else Element("sb"))
+            for place, (measure, notes) in enumerate(_by_measure(system)):
+                self._add_measure(f"p{index}s{number}m{place}", measure, notes)
+
+    def _zoned(self, identifier: str, box: tuple[float, ...]) -> dict[str, str]:
+        """Adds a zone to the current page, and returns the attributes that refer to it."""
+        corners = {name: str(max(round(at), 0)) for name, at in zip(("ulx", "uly", "lrx", "lry"), box, strict=True)}
+        SubElement(self._facsimile[-1], "zone", {ID: f"zone-{identifier}"} | corners)
+        return {ID: identifier, "facs": f"#zone-{identifier}"}
+
+    def _add_measure(self, identifier: str, measure: Measure, notes: list[Note]) -> None:
+        box = (*np.min(measure.outline, axis=0), *np.max(measure.outline, axis=0))
+        element = SubElement(self._section, "measure", self._zoned(identifier, box))
+        if measure.number is not None:
+            element.set("n", str(measure.number))
+        start = float(self._piece.quarters(measure.start or 0))
+        for staff in range(len(self._clefs)):
+            own = sorted((note for note in notes if note.staff == staff), key=_Shape.of)
+            self._fill_staff(SubElement(element, "staff", n=str(staff + 1)), own, start)
+
+    def _fill_staff(self, staff: Element, notes: list[Note], start: float) -> None:
+        """Notes that overlap go into further layers."""
+        layers = [_Layer(SubElement(staff, "layer", n="1"), start, start)]
+        signs: dict[str, str] = {}
+        for shape, chord in itertools.groupby(notes, _Shape.of):
+            at = float(self._piece.quarters(shape.onset_sec))
+            layer = next((one for one in layers if one.free <= at + ROUNDING_QUARTERS or not shape.is_main), None)
+            if layer is None:
+                layers.append(layer := _Layer(SubElement(staff, "layer", n=str(len(layers) + 1)), start, start))
+            layer.fill_to(at)
+            self._add_chord(layer.element, list(chord), shape, signs)
+            layer.written = max(at, start) + shape.quarters
+            layer.free = layer.written - OVERLAP_SHARE * shape.quarters
+
+    def _add_chord(self, layer: Element, notes: list[Note], shape: _Shape, signs: dict[str, str]) -> None:
+        staff, clef = notes[0].staff, notes[0].clef
+        if clef != self._clefs[staff]:
+            self._clefs[staff] = clef
+            SubElement(layer, "clef", shape=CLEFS[clef][0], line=CLEFS[clef][1])
+        parent, own = (SubElement(layer, "chord", shape.attributes), {}) if notes[1:] else (layer, shape.attributes)
+        for note in notes:
+            SubElement(parent, "note", self._zoned(note.id, head_box(note)) | _pitch(note, signs) | own)
+
+
 def _by_measure(system: System) -> Iterator[tuple[Measure, list[Note]]]:
     """By place, since numbers may be unknown or shared, and a grace note sounds before its bar."""
-    lefts = np.array([(measure.outline[0], measure.outline[-1]) for measure in system.measures[1:]]).reshape(-1, 2, 2)
-    down, apart = (
-        lefts[:, 1] - lefts[:, 0],
-        np.array([(note.x, note.y) for note in system.notes]).reshape(-1, 1, 2) - lefts[:, 0],
-    )
+    barlines = np.array([(measure.outline[0], measure.outline[-1]) for measure in system.measures[1:]])
+    tops, bottoms = barlines.reshape(-1, 2, 2).swapaxes(0, 1)
+    down, apart = bottoms - tops, places(system.notes)[:, None] - tops
     passed = (apart[..., 0] * down[:, 1] > apart[..., 1] * down[:, 0]).sum(axis=1)
     for index, measure in enumerate(system.measures):
         yield measure, list(itertools.compress(system.notes, passed == index))
-
-
-def _zoned(surface: Element, identifier: str, box: tuple[float, ...]) -> dict[str, str]:
-    corners = {name: str(max(round(value), 0)) for name, value in zip(("ulx", "uly", "lrx", "lry"), box, strict=True)}
-    SubElement(surface, "zone", {ID: f"zone-{identifier}"} | corners)
-    return {ID: identifier, "facs": f"#zone-{identifier}"}
-
-
-def _write_staff(staff: Element, notes: list[Note], measure: Measure, clef: str, piece: Piece, surface: Element) -> str:
-    """Notes that overlap go into further layers. Returns the clef in force at the end."""
-
-    def quarters(seconds: float) -> float:
-        return float(np.interp(seconds, *piece.tempo_map[::-1]))
-
-    def shape(note: Note) -> tuple[float, bool, str, bool]:
-        return note.onset, not note.grace, note.value, note.dotted
-
-    start = quarters(measure.start or 0)
-    ends = {SubElement(staff, "layer", n="1"): start}
-    signs: dict[str, str] = {}
-    for (onset, is_main, value, dotted), members in itertools.groupby(sorted(notes, key=shape), shape):
-        chord, at, length = list(members), quarters(onset), 4 / DURATIONS[value] * (1 + dotted / 2) * is_main
-        layer = next((layer for layer, end in ends.items() if end <= at + 0.01 or not is_main), None)
-        if layer is None:
-            ends[layer := SubElement(staff, "layer", n=str(len(ends) + 1))] = start
-        written = ends[layer] + float(layer.attrib.pop("slack", 0))
-        for duration in DURATIONS.values():
-            while at - written > 4 / duration - 0.01:
-                SubElement(layer, "space", dur=str(duration))
-                written += 4 / duration
-        if chord[0].clef != clef:
-            clef = chord[0].clef
-            SubElement(layer, "clef", shape=CLEFS[clef][0], line=str(CLEFS[clef][1]))
-        timing = (
-            {"dur": str(DURATIONS[value])} | ({"dots": "1"} if dotted else {}) | ({} if is_main else {"grace": "unacc"})
-        )
-        parent = SubElement(layer, "chord", timing) if len(chord) > 1 else layer
-        for note in chord:
-            SubElement(
-                parent,
-                "note",
-                _zoned(surface, note.id, head_box(note)) | _pitch(note, signs) | (timing if parent is layer else {}),
-            )
-        ends[layer] = max(at, start) + length * (1 - OVERLAP_SHARE)
-        layer.set("slack", str(length * OVERLAP_SHARE))
-    for layer in ends:
-        layer.attrib.pop("slack", None)
-    return clef
 
 
 def _pitch(note: Note, signs: dict[str, str]) -> dict[str, str]:

@@ -14,7 +14,8 @@ from scoregaze.library import fingerprints
 from scoregaze.library.index import Index
 from scoregaze.pictures import Source, open_documents
 from scoregaze.pipeline import Aligner, Progress, Seen, see_documents
-from scoregaze.result import Alignment, nearest_miss
+from scoregaze.problems import nearest_miss
+from scoregaze.result import Alignment
 
 CANDIDATES = 4
 LEAST_MERIT = 12.0  # about three rare fingerprints
@@ -37,7 +38,7 @@ class Match:
 @dataclass(frozen=True)
 class Finding:
     matches: list[Match]
-    problem: str | None  # if there are none: a key of `result.PROBLEMS`
+    problem: str | None  # if there are none: a key of `PROBLEMS`
 
 
 class Library:

@@ -9,6 +9,8 @@ from scoregaze.piece.piece import Piece
 LENGTH = 6  # notes in a fingerprint
 TOGETHER_QUARTERS = 0.06
 MAX_PARTS = 48
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2 ** 64 over the golden ratio
+NO_PRINTS = np.zeros(0, np.uint32)
 
 
 def _prints(tune: np.ndarray) -> np.ndarray:
@@ -17,7 +19,7 @@ def _prints(tune: np.ndarray) -> np.ndarray:
     intervals = intervals[intervals != 0].astype(np.uint64)
     mixed = np.zeros(max(len(intervals) - LENGTH + 2, 0), np.uint64)
     for place in range(LENGTH - 1):
-        mixed = (mixed + intervals[place : place + len(mixed)]) * np.uint64(0x9E3779B97F4A7C15)
+        mixed = (mixed + intervals[place : place + len(mixed)]) * MIXER
     return (mixed >> np.uint64(32)).astype(np.uint32)
 
 
@@ -43,9 +45,6 @@ def of_lines(lines: list[Line]) -> np.ndarray:
         pitches = plain_pitches(heads)
         for staff in (None, *range(len(line.system.staves))):
             voice = slice(None) if staff is None else heads["staff"] == staff
-            tunes.setdefault(staff, []).append(
-                _top_line(pitches[voice], np.diff(heads["column"][voice], prepend=-1) > 0)
-            )
-    return np.unique(
-        np.concatenate([np.zeros(0, np.uint32), *(_prints(np.concatenate(tune)) for tune in tunes.values())])
-    )
+            is_new_chord = np.diff(heads["column"][voice], prepend=-1) > 0
+            tunes.setdefault(staff, []).append(_top_line(pitches[voice], is_new_chord))
+    return np.unique(np.concatenate([NO_PRINTS, *(_prints(np.concatenate(tune)) for tune in tunes.values())]))

@@ -15,6 +15,7 @@ import platformdirs
 from scoregaze.errors import ScoregazeError
 from scoregaze.inputs import MIDI_ENDINGS, files_under
 from scoregaze.library import fingerprints
+from scoregaze.library.fingerprints import NO_PRINTS
 from scoregaze.outputs import replacing
 from scoregaze.piece.piece import load_piece
 from scoregaze.processes import worker_processes
@@ -23,8 +24,9 @@ VERSION = 1  # of the fingerprints; an index of another version is built anew
 MAX_FILES = 1_000_000
 CHUNK_FILES = 100
 LEAST_PARALLEL_FILES = 300
-SIEVE_BITS = 20
-NO_PRINTS = np.zeros(0, np.uint32)
+SIEVE_SHIFT = 12  # a sieve of the fingerprints' upper bits rules out nearly all
+SIEVED_AT_ONCE = 1 << 18  # which keeps the working arrays in the processor's cache
+PRIOR_PRINTS = 100_000  # so that a small library does not take every fingerprint for a common one
 
 
 class Entry(NamedTuple):
@@ -83,24 +85,23 @@ class Index:
 
     def merits(self, prints: np.ndarray) -> np.ndarray:
         """For each entry, how much it shares with these sorted fingerprints. The rarer one is, the more it counts."""
-        sieve = np.zeros(1 << SIEVE_BITS, bool)
-        sieve[prints >> (32 - SIEVE_BITS)] = True
-        step = 1 << 18  # keeps the working arrays in the processor's cache
-        passed = np.concatenate(
-            [
-                np.zeros(0, int),
-                *(
-                    at + np.flatnonzero(sieve.take(self._prints[at : at + step] >> (32 - SIEVE_BITS)))
-                    for at in range(0, len(self._prints), step)
-                ),
-            ]
-        )
+        passed = self._sieved(prints)
         which = np.minimum(np.searchsorted(prints, self._prints[passed]), len(prints) - 1)
         shared = prints[which] == self._prints[passed]
         files, which = np.searchsorted(self._ends, passed[shared], "right"), which[shared]
         # A long file holds a common fingerprint by chance, however few other files do.
-        chance = (np.bincount(which)[which] + 1) * np.diff(self._ends, prepend=0)[files] / (len(self._prints) + 100_000)
+        chance = (
+            (np.bincount(which)[which] + 1) * np.diff(self._ends, prepend=0)[files] / (len(self._prints) + PRIOR_PRINTS)
+        )
         return np.bincount(files, -np.log1p(-np.exp(-chance)), len(self._ends))
+
+    def _sieved(self, prints: np.ndarray) -> np.ndarray:
+        """Where the index may have one of these."""
+        sieve = np.zeros((np.iinfo(np.uint32).max >> SIEVE_SHIFT) + 1, bool)
+        sieve[prints >> SIEVE_SHIFT] = True
+        firsts = range(0, len(self._prints) + 1, SIEVED_AT_ONCE)
+        blocks = (sieve.take(self._prints[first : first + SIEVED_AT_ONCE] >> SIEVE_SHIFT) for first in firsts)
+        return np.concatenate([first + np.flatnonzero(block) for first, block in zip(firsts, blocks, strict=True)])
 
 
 def _fingerprint(path: Path) -> tuple[np.ndarray, str | None]:

@@ -8,10 +8,13 @@ import numpy as np
 WORKING_GAP_PX = 10.0
 LEAST_GAP_PX = 3.5
 MOST_SIDE_PX = 4000
+BLUR_PX = (1.5, 0.8)  # more along the lines than across
 PAPER_WINDOW_PX = 15
+BRIGHT_PERCENTILE = 90
 LEAST_DARKNESS = 0.045  # as a share of the paper's brightness
 DIMMEST_PAPER = 0.55  # against the brightest, or the noise of a dark background would be ink
 NOISE_MARGIN = 3.0  # times the median darkness, which is the paper's grain
+EVEN_SHARE = 0.025  # of a staff's height, by which its gaps may differ
 LEAST_COMBS = 50  # columns with five evenly spaced strokes
 
 
@@ -50,9 +53,9 @@ def score_image(grey: np.ndarray, corners: np.ndarray) -> ScoreImage | None:
 
 
 def _binarise(grey: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), sigmaX=1.5, sigmaY=0.8) + 1
+    smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), sigmaX=BLUR_PX[0], sigmaY=BLUR_PX[1]) + 1
     paper = cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, np.ones((PAPER_WINDOW_PX,) * 2, np.uint8))
-    darkness = (paper - smooth) / np.maximum(paper, DIMMEST_PAPER * np.percentile(paper[::4, ::4], 90))
+    darkness = (paper - smooth) / np.maximum(paper, DIMMEST_PAPER * np.percentile(paper[::4, ::4], BRIGHT_PERCENTILE))
     ink = inside & (darkness > max(LEAST_DARKNESS, NOISE_MARGIN * float(np.median(darkness[::4, ::4]))))
     return ink, ink & (smooth < np.roll(smooth, 1, axis=0)) & (smooth <= np.roll(smooth, -1, axis=0))
 
@@ -64,6 +67,6 @@ def commonest_gap(strokes: np.ndarray) -> float | None:
         return None
     fours = np.lib.stride_tricks.sliding_window_view(steps, 4)
     spans = fours.sum(axis=1)
-    even = (np.ptp(fours, axis=1) <= 1 + spans / 40) & (spans >= 4 * LEAST_GAP_PX) & (spans < len(strokes))
+    even = (np.ptp(fours, axis=1) <= 1 + EVEN_SHARE * spans) & (spans >= 4 * LEAST_GAP_PX) & (spans < len(strokes))
     # Weighted by their height, since the grain of the paper makes many narrow combs.
     return float(np.bincount(spans[even], spans[even]).argmax() / 4) if even.sum() >= LEAST_COMBS else None

@@ -5,6 +5,7 @@ import numpy as np
 from scoregaze.piece.piece import ON_GRID_QUARTERS, Piece
 
 PICKUP_SHARE = 0.5  # a first note at least this far into its bar is taken for a pickup
+SHORT_BAR_SHARE = 0.9
 LONGEST_COUNT_IN_BARS = 2
 LEAST_REPEAT_BARS = 4
 MOST_REPEAT_BARS = 400
@@ -29,10 +30,9 @@ def first_full_bar(piece: Piece) -> int:
     if bar > LONGEST_COUNT_IN_BARS and not piece.is_counted_in:  # a part that begins with rests
         bar, start = 0, 0
     opens, closes, next_closes = piece.bar_starts[bar : bar + 3]
-    # The pickup may be padded with rests, or be given a short bar of its own.
-    return bar + int(
-        closes - start <= (1 - PICKUP_SHARE) * (closes - opens) + 1e-6 or closes - opens < 0.9 * (next_closes - closes)
-    )
+    is_padded_pickup = closes - start <= (1 - PICKUP_SHARE) * (closes - opens) + 1e-6
+    is_short_pickup = closes - opens < SHORT_BAR_SHARE * (next_closes - closes)
+    return bar + int(is_padded_pickup or is_short_pickup)
 
 
 def repetitions(piece: Piece) -> list[tuple[int, int]]:

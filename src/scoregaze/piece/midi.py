@@ -1,5 +1,6 @@
 """Reads Standard MIDI Files as tolerantly as players do."""
 
+import operator
 import struct
 from dataclasses import dataclass, field
 
@@ -16,8 +17,11 @@ NOTE = np.dtype(
     [("tick", "i8"), ("end_tick", "i8"), ("pitch", "i2"), ("velocity", "i2"), ("track", "i4"), ("channel", "i2")]
 )
 NOTE_OFF, NOTE_ON, CONTROLLER, PROGRAM, PRESSURE, SYSEX, ESCAPE, META = 0x80, 0x90, 0xB0, 0xC0, 0xD0, 0xF0, 0xF7, 0xFF
+KIND_BITS, CHANNEL_BITS = 0xF0, 0x0F  # of a status byte
 TRACK_NAME, END_OF_TRACK, TEMPO, METER = 0x03, 0x2F, 0x51, 0x58
 SYSTEM_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
+DROP_FRAME_RATES = {29: 29.97}
+HEADER_BYTES, CHUNK_HEADER_BYTES = 14, 8
 OPEN = -1
 
 
@@ -49,22 +53,18 @@ def read_midi(data: bytes) -> MidiFile:
     start = data.find(b"MThd")
     if start < 0:
         raise MidiError("not a MIDI file")
-    if len(data) < start + 14:
+    if len(data) < start + HEADER_BYTES:
         raise MidiError("the MIDI file is cut off")
-    layout, track_count, division = struct.unpack_from(">HHH", data, start + 8)
+    layout, track_count, division = struct.unpack_from(">HHH", data, start + CHUNK_HEADER_BYTES)
     in_frames = division >= 0x8000  # SMPTE time: its ticks are seconds, and say nothing of beats
-    frames_per_sec = 256 - (division >> 8)
-    ticks_per_quarter = (
-        (29.97 if frames_per_sec == 29 else frames_per_sec) * (division & 0xFF) / 2 if in_frames else division
-    )
+    ticks_per_quarter = _ticks_per_sec(division) * DEFAULT_TEMPO_US / 1e6 if in_frames else division
     if not ticks_per_quarter:
         raise MidiError("the MIDI file is damaged: it has no time division")
-    events, position = _Events(), start + 14
+    events, position = _Events(), start + HEADER_BYTES
     while (position := data.find(b"MTrk", position)) >= 0:
         # The tracks of type 2 are played one after the other.
-        position = _read_track(
-            data, position, events.last_tick if layout == 2 else 0, events, len(events.track_names) + 1 >= track_count
-        )
+        tick = events.last_tick if layout == 2 else 0
+        position = _read_track(data, position, tick, events, is_last=len(events.track_names) + 1 >= track_count)
     if not events.track_names:
         raise MidiError("the MIDI file is cut off")
     if events.last_tick > MAX_TICK:
@@ -72,24 +72,23 @@ def read_midi(data: bytes) -> MidiFile:
     notes = np.array(list(map(tuple, events.notes)), NOTE)
     notes = notes[np.argsort(notes["tick"], kind="stable")]
     _close_open_notes(notes, max(round(ticks_per_quarter), 1))
-    tempos = [] if in_frames else sorted(events.tempos, key=lambda change: change[0])
-    meters = [] if in_frames else sorted(events.meters, key=lambda change: change[0])
-    return MidiFile(
-        ticks_per_quarter,
-        notes,
-        tempos,
-        meters,
-        sorted(events.controls, key=lambda control: control[0]),
-        events.track_names,
-    )
+    by_tick = operator.itemgetter(0)
+    tempos, meters = ([], []) if in_frames else (sorted(events.tempos, key=by_tick), sorted(events.meters, key=by_tick))
+    return MidiFile(ticks_per_quarter, notes, tempos, meters, sorted(events.controls, key=by_tick), events.track_names)
+
+
+def _ticks_per_sec(division: int) -> float:
+    negated_rate, ticks_per_frame = struct.unpack("bB", division.to_bytes(2))
+    return DROP_FRAME_RATES.get(-negated_rate, -negated_rate) * ticks_per_frame
 
 
 def _read_track(data: bytes, start: int, tick: int, events: _Events, is_last: bool) -> int:
     """Reads the chunk at `start` into `events`, and returns where it ended."""
-    stated_end = start + 8 + int.from_bytes(data[start + 4 : start + 8], "big")
+    body = start + CHUNK_HEADER_BYTES
+    stated_end = body + int.from_bytes(data[start + 4 : body], "big")
     # A stated length counts only if a track follows it. Otherwise the end-of-track mark decides.
     end = stated_end if data[stated_end : stated_end + 4] == b"MTrk" else len(data)
-    position, status, track, notes = start + 8, 0, len(events.track_names), events.notes
+    position, status, track, notes = body, 0, len(events.track_names), events.notes
     sounding: dict[int, list[list[int]]] = {}
     events.track_names.append("")
     ended = False
@@ -109,9 +108,9 @@ def _read_track(data: bytes, start: int, tick: int, events: _Events, is_last: bo
                 position += 1
             if NOTE_OFF <= status < NOTE_ON + CHANNELS:
                 pitch, velocity = data[position] & 0x7F, data[position + 1]
-                key = (status & 0x0F) << 7 | pitch
+                key = (status & CHANNEL_BITS) << 7 | pitch
                 if velocity and status >= NOTE_ON:
-                    note = [tick, OPEN, pitch, min(velocity, 0x7F), track, status & 0x0F]
+                    note = [tick, OPEN, pitch, min(velocity, 0x7F), track, status & CHANNEL_BITS]
                     notes.append(note)
                     sounding.setdefault(key, []).append(note)
                     if len(notes) > MAX_NOTES:

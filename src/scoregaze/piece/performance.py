@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoregaze.piece.midi import DRUM_CHANNEL, MidiFile
-from scoregaze.piece.piece import Piece, piece_of
+from scoregaze.piece.midi import CONTROLLER, DRUM_CHANNEL, MidiFile
+from scoregaze.piece.piece import ON_GRID_QUARTERS, Piece, piece_of
 
-CONTROLLER, SUSTAIN_PEDAL, PEDAL_DOWN = 0xB0, 64, 64
+SUSTAIN_PEDAL, PEDAL_DOWN = 64, 64
 LONGEST_RING_SEC = 12.0  # under a pedal that is never lifted
+STRAY_BEAT_SHARE = 0.1  # a bar that is over by less has no further beat
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,10 @@ def perform(midi: MidiFile) -> Performance:
     # A key that is struck again stops ringing from the time before.
     order = np.lexsort((starts, played["pitch"], played["channel"]))
     earlier, later = order[:-1], order[1:]
-    again = (played["pitch"][earlier] == played["pitch"][later]) & (
-        played["channel"][earlier] == played["channel"][later]
+    again = (
+        (np.diff(played["pitch"][order]) == 0)
+        & (np.diff(played["channel"][order]) == 0)
+        & (played["channel"][earlier] == played["channel"][later])
     )
     earlier, later = earlier[again], later[again]
     damped[earlier] = np.maximum(np.minimum(damped[earlier], starts[later]), ends[earlier])
@@ -58,10 +61,10 @@ def _pedalled(ends_sec: np.ndarray, channel: int, midi: MidiFile, piece: Piece) 
 def _beats(midi: MidiFile, piece: Piece) -> np.ndarray:
     meters = np.array([(0, 4, 4), *midi.meters])
     bars = piece.bar_starts[: np.searchsorted(piece.bar_starts, piece.end) + 2]
-    _, count, value = meters[np.searchsorted(meters[:, 0] / midi.ticks_per_quarter, bars[:-1] + 0.1) - 1].T
+    _, count, value = meters[np.searchsorted(meters[:, 0] / midi.ticks_per_quarter, bars[:-1] + ON_GRID_QUARTERS) - 1].T
     is_compound = (count > 3) & (count % 3 == 0) & (value >= 8)  # 6/8 is counted in two
     beat_quarters = 4 / value * np.where(is_compound, 3, 1)
-    counts = np.maximum(np.ceil(np.diff(bars) / beat_quarters - 0.1), 1).astype(int)
+    counts = np.maximum(np.ceil((np.diff(bars) / beat_quarters) - STRAY_BEAT_SHARE), 1).astype(int)
     bar = np.repeat(np.arange(len(counts)), counts)
     place = np.arange(len(bar)) - np.repeat(np.cumsum(counts) - counts, counts)
     return np.c_[piece.seconds(bars[bar] + place * beat_quarters[bar]), place + 1, 2 + is_compound[bar]]

@@ -11,6 +11,9 @@ THUMBNAIL_PIXELS = 40_000
 FRAME_FEATURES = 1200
 FRAME_FEATURE_LEVELS = 6
 FEATURE_LEVEL_STEP = 1.3
+FEATURE_EDGE_PX, CORNER_CONTRAST = 16, 12
+DESCRIPTOR_BYTES = 32
+LEAST_THUMBNAIL_PX = 8
 LEAST_PEAK = 0.15  # of the phase correlation of two frames that show one scene
 CHANGED_LIGHT = 0.15
 GRAIN = 3
@@ -25,10 +28,12 @@ class Features:
 
     @classmethod
     def of(cls, grey: np.ndarray, count: int, levels: int, mask: np.ndarray | None = None) -> "Features":
-        detector = cv2.ORB.create(count, FEATURE_LEVEL_STEP, levels, edgeThreshold=16, fastThreshold=12)
-        corners, descriptors = detector.detectAndCompute(grey, mask) if min(grey.shape) > 32 else ((), None)
+        detector = cv2.ORB.create(count, FEATURE_LEVEL_STEP, levels, FEATURE_EDGE_PX, fastThreshold=CORNER_CONTRAST)
+        corners, descriptors = (
+            detector.detectAndCompute(grey, mask) if min(grey.shape) > 2 * FEATURE_EDGE_PX else ((), None)
+        )
         points = np.array([corner.pt for corner in corners]).reshape(-1, 2)
-        return cls(points, np.zeros((0, 32), np.uint8) if descriptors is None else descriptors)
+        return cls(points, np.zeros((0, DESCRIPTOR_BYTES), np.uint8) if descriptors is None else descriptors)
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,7 @@ class Frame:
 
     def motion_since(self, earlier: "Frame") -> Motion:
         times = self._halvings_to(THUMBNAIL_PIXELS)
-        if earlier.grey.shape != self.grey.shape or min(self.halved(times).shape) < 8:
+        if earlier.grey.shape != self.grey.shape or min(self.halved(times).shape) < LEAST_THUMBNAIL_PX:
             return Motion(0, np.zeros((1, 1), bool), self.size.max())
         before, after = (np.asarray(frame.halved(times), np.float32) for frame in (earlier, self))
         size = after.shape[::-1]

@@ -8,18 +8,24 @@ import numpy as np
 from scoregaze.result import System
 from scoregaze.shapes import band, note_places
 from scoregaze.tracking.frame import Features, Frame
+from scoregaze.tracking.pose import CELL, Area, Pose
 from scoregaze.tracking.warp import LEAST_MATCHES, SPACE, Warp
 
-CELL = 8  # the warp is computed, and the page checked, once for each square of this side
 MARGIN = 8 * SPACE
 LONGEST_SIDE = 600 * SPACE
-FINEST_ZOOM = 0.8  # a frame is halved for as long as it keeps this many pixels for each unit
-WIDER_THAN_INK = np.ones((int(3 * SPACE),) * 2, np.uint8)
+RELIEF_BLUR, STAFF_LINE_BLUR = (5, 5), (int(5 * SPACE), 1)
+PAPER_LEVEL = 128
+
+# Anchors
 ANCHOR_GAP = 6 * SPACE
 ANCHOR_REACH = 4 * SPACE  # from a system's outer lines
+ANCHOR_QUALITY, ANCHOR_BLOCK = 0.02, 7
 TELLING_REACH = 3.5 * SPACE
+
+# Following
 FLOW_WINDOW = 15
 FLOW_LEVELS = 2
+FLOW_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 PATCH = np.stack(np.meshgrid(*[np.arange(-9, 10, 2, dtype=np.float32)] * 2), axis=-1).reshape(-1, 2)
 LEAST_LIKENESS = 0.68  # correlation of an anchor's patch with the frame's
 # Shares of the telling anchors in the frame. Another page that repeats some of the music can match up to half of them,
@@ -28,80 +34,21 @@ OWN_SHARE, LEAST_SHARE, COVERING_SHARE = 0.6, 0.25, 0.3
 LEAST_TELLING = 5  # matches in a patch of page: fewer may be chance
 SURE_SHARE = 0.9
 SETTLED_FLOW = 0.7 * SPACE
-SUPPORT_REACH = 4.5 * SPACE
+LEAST_DENSITY = 0.05
 SHOW_SUPPORT, HIDE_SUPPORT = 0.5, 0.3  # apart, so that notes at the edge of a hand do not blink
+
+# Recognising
 FEATURES = 500
 FEATURE_LEVELS = 3
 DISTINCT_RATIO = 0.85
+SIMILAR_TOLERANCE, SIMILAR_TRIES = 5 * SPACE, 500
+
+# Repainting
 SHARPER = 1.15
 ALL_SHARE = 0.98
+AROUND_DIFFERENCE = np.ones((7, 7), np.uint8)  # in cells
 NEAR_NOTE = 0.3  # as a density
 CLEAR_SHARE = 0.95  # where a reading has fewer of the known notes, something lies on the page
-
-
-@dataclass(frozen=True)
-class Area:
-    """A rectangle of whole cells on the paper."""
-
-    corner: np.ndarray
-    cells: tuple[int, int]  # rows, columns
-
-    @classmethod
-    def around(cls, points: np.ndarray) -> "Area":
-        low, high = np.floor(points.min(axis=0) / CELL), np.ceil(points.max(axis=0) / CELL)
-        return cls(CELL * low, (int(high[1] - low[1]), int(high[0] - low[0])))
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return CELL * self.cells[1], CELL * self.cells[0]
-
-    @property
-    def corners(self) -> np.ndarray:
-        return self.corner + np.array([(0, 0), self.size])
-
-    def places_px(self, warp: Warp) -> np.ndarray:
-        """Where each cell's centre is in the frame."""
-        ys, xs = ((np.arange(count) + 0.5) * CELL for count in self.cells)
-        return warp.grid_to_frame(self.corner[0] + xs, self.corner[1] + ys)
-
-    def cells_at(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        columns, rows = ((points - self.corner) / CELL).astype(int).T
-        return rows.clip(0, self.cells[0] - 1), columns.clip(0, self.cells[1] - 1)
-
-    def density(self, points: np.ndarray) -> np.ndarray:
-        """For each cell, about how many of the points are within reach."""
-        counts = np.zeros(self.cells, np.float32)
-        np.add.at(counts, self.cells_at(points), np.float32(2 * np.pi * (SUPPORT_REACH / CELL) ** 2))
-        return cv2.GaussianBlur(counts, (0, 0), SUPPORT_REACH / CELL, borderType=cv2.BORDER_CONSTANT)
-
-    def rectify(self, frame: Frame, warp: Warp, zoom: float) -> np.ndarray:
-        """The frame laid flat, as ink on even paper: light, shadows and the paper's edge differ from frame to frame."""
-        times = max(int(np.log2(zoom / FINEST_ZOOM)), 0)
-        where = cv2.resize(((self.places_px(warp) - 0.5) / 2**times).astype(np.float32), self.size)
-        grey = cv2.remap(frame.halved(times), where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return cv2.divide(grey, cv2.morphologyEx(grey, cv2.MORPH_CLOSE, WIDER_THAN_INK), scale=255)
-
-    def enlarge(self, by_cell: np.ndarray) -> np.ndarray:
-        return cv2.resize(by_cell.astype(np.uint8), self.size, interpolation=cv2.INTER_NEAREST)
-
-
-@dataclass(frozen=True)
-class Pose:
-    """Where a leaf is in one frame, and which cells of it show there as they did when it was read."""
-
-    warp: Warp
-    area: Area
-    shown: np.ndarray
-    matches: int
-    share: float  # of the telling anchors in the frame
-    centre: np.ndarray  # of the matches, on the paper
-
-    @property
-    def space_px(self) -> float:
-        return SPACE * self.warp.zoom(self.centre)
-
-    def shows(self, points: np.ndarray) -> np.ndarray:
-        return self.shown[self.area.cells_at(points)]
 
 
 @dataclass(frozen=True)
@@ -125,7 +72,7 @@ class Imprint:
             cv2.polylines(printed, [outline], True, 1, round(ANCHOR_REACH))
         printed &= cv2.erode(area.enlarge(filled), np.ones((CELL + 1, CELL + 1), np.uint8))
         relief = _relief(grey)
-        corners = cv2.goodFeaturesToTrack(relief, 0, 0.02, ANCHOR_GAP, mask=printed, blockSize=7)
+        corners = cv2.goodFeaturesToTrack(relief, 0, ANCHOR_QUALITY, ANCHOR_GAP, mask=printed, blockSize=ANCHOR_BLOCK)
         anchors = np.zeros((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
         features = Features.of(grey, FEATURES, FEATURE_LEVELS, 255 * printed)
         features = replace(features, points=features.points + area.corner + 0.5)
@@ -157,7 +104,7 @@ class Imprint:
         compared = area.enlarge(is_clear & shown)
         old_depth, new_depth = (cv2.meanStdDev(_relief(grey), mask=compared)[1][0, 0] for grey in (old, new))
         # What matches is left alone without good cause, since each repainting could move the print a little.
-        differs = cv2.dilate((~shown & (near_known > NEAR_NOTE)).astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
+        differs = cv2.dilate((~shown & (near_known > NEAR_NOTE)).astype(np.uint8), AROUND_DIFFERENCE) > 0
         has_grown = self.note_count < ALL_SHARE * len(known)
         is_better = new_depth > old_depth * (1 / SHARPER if has_grown else SHARPER)
         grey = np.where(area.enlarge(~filled | (is_clear & (differs | is_better))), new, old)
@@ -184,7 +131,7 @@ class Imprint:
             return None
         # Two matches fix a similarity, so it is found among many false ones; perspective then comes from those near it.
         similarity, inliers = cv2.estimateAffinePartial2D(
-            points_px, points, ransacReprojThreshold=5 * SPACE, maxIters=500
+            points_px, points, ransacReprojThreshold=SIMILAR_TOLERANCE, maxIters=SIMILAR_TRIES
         )
         if similarity is None or inliers.sum() < LEAST_MATCHES or np.hypot(*similarity[0, :2]) < 1e-3:
             return None
@@ -204,13 +151,7 @@ class Imprint:
             return None, 0
         relief = _relief(self.area.rectify(frame, guess, zoom))
         found, _, _ = cv2.calcOpticalFlowPyrLK(
-            self.relief,
-            relief,
-            anchors,
-            None,
-            winSize=(FLOW_WINDOW, FLOW_WINDOW),
-            maxLevel=FLOW_LEVELS,
-            criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
+            self.relief, relief, anchors, None, winSize=(FLOW_WINDOW,) * 2, maxLevel=FLOW_LEVELS, criteria=FLOW_STOP
         )
         alike = np.einsum("ij,ij->i", self.patches[tried], _patches(relief, found)) > LEAST_LIKENESS
         fit = guess.refit(anchors[alike] + offset, found[alike] + offset)
@@ -220,7 +161,7 @@ class Imprint:
         matches = anchors[alike][agrees] + offset
         if not warp.zoom(matches.mean(axis=0)):
             return None, 0
-        support = self.area.density(matches) / (self.area.density(anchors + offset) + 0.05)
+        support = self.area.density(matches) / (self.area.density(anchors + offset) + LEAST_DENSITY)
         shown = support > SHOW_SUPPORT
         if before and before.area is self.area:
             shown |= before.shown & (support > HIDE_SUPPORT)
@@ -239,8 +180,8 @@ def _with_margin(systems: list[System]) -> np.ndarray:
 
 def _relief(grey: np.ndarray) -> np.ndarray:
     """The print without its staff lines, which match anywhere along them and a space too high."""
-    smooth = cv2.GaussianBlur(grey, (5, 5), 0)
-    return cv2.divide(smooth, cv2.blur(smooth, (int(5 * SPACE), 1)), scale=128)
+    smooth = cv2.GaussianBlur(grey, RELIEF_BLUR, 0)
+    return cv2.divide(smooth, cv2.blur(smooth, STAFF_LINE_BLUR), scale=PAPER_LEVEL)
 
 
 def _patches(relief: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -248,6 +189,6 @@ def _patches(relief: np.ndarray, centres: np.ndarray) -> np.ndarray:
     if not len(centres):
         return np.zeros((0, len(PATCH)), np.float32)
     xs, ys = centres[:, :1] + PATCH[:, 0], centres[:, 1:] + PATCH[:, 1]
-    patches = cv2.remap(relief, xs, ys, cv2.INTER_LINEAR, borderValue=128).astype(np.float32)
+    patches = cv2.remap(relief, xs, ys, cv2.INTER_LINEAR, borderValue=PAPER_LEVEL).astype(np.float32)
     patches -= patches.mean(axis=1, keepdims=True)
     return patches / (np.linalg.norm(patches, axis=1, keepdims=True) + 1e-3)

@@ -10,12 +10,14 @@ from scoregaze.result import Point, System
 from scoregaze.shapes import band, note_places
 from scoregaze.tracking.evidence import KnownLine, add_reading, agree, overlap
 from scoregaze.tracking.frame import Frame
-from scoregaze.tracking.imprint import Imprint, Pose
+from scoregaze.tracking.imprint import Imprint
 from scoregaze.tracking.layout import Layout
+from scoregaze.tracking.pose import Pose
 from scoregaze.tracking.warp import SPACE, Warp
 
 LEAST_OVERLAP = 0.3  # of two outlines of one leaf, as a share of the smaller
 WHOLE_SHARE = 0.95  # a reading with fewer of the known notes has not seen the whole leaf
+EDGE_SHARE = 0.01  # of the frame: an outline this near its edge is cut by it
 CHANGED_SHARE = 0.6  # of a line's notes, lying on print that differs from the imprint
 
 
@@ -160,7 +162,7 @@ def _hull(points: np.ndarray) -> np.ndarray:
 
 
 def _is_cut(read: ReadLeaf, frame: Frame) -> bool:
-    return not frame.holds(np.array(read.outline), 0.01 * frame.size.max()).all()
+    return not frame.holds(np.array(read.outline), EDGE_SHARE * frame.size.max()).all()
 
 
 def _layout(outline: list[Point], lines: list[KnownLine]) -> Layout:

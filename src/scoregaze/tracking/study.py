@@ -45,8 +45,7 @@ class Findings:
 class Student:
     def __init__(self, midi: FileLike, hints: Hints) -> None:
         self.aligner, self._numbers = Aligner(midi, hints), itertools.count()
-        for name in networks.CHANNELS:  # loading them must not delay the first notes
-            networks.session(name)
+        networks.load()  # which must not delay the first notes
 
     @threads.without_library_threads()
     def study(self, task: Task) -> Findings:

@@ -10,6 +10,8 @@ NODE_GAP = 20 * SPACE  # between the Gaussian bumps that make up the bend
 STIFFNESS = 0.03
 FLAT_TOLERANCE = 1.5 * SPACE  # how far the bend may take a match from the homography
 BENT_TOLERANCE = 0.35 * SPACE
+TRUSTED_ERRORS = BENT_TOLERANCE * np.array([3, 1.5, 1.5])  # in each round of fitting the bend
+RANSAC_TRIES = 100
 LEAST_MATCHES = 8
 PERSPECTIVE_SPREAD = 8 * SPACE  # matches in a narrower band say nothing about perspective
 WORST_FORESHORTENING = 3.0
@@ -46,11 +48,11 @@ class Bend:
         basis = _bumps(points[:, 1], nodes_y)[:, :, None] * _bumps(points[:, 0], nodes_x)[:, None]
         basis = basis.reshape(len(points), -1)
         trust = trusted.astype(float)
-        for tolerance in (2 * BENT_TOLERANCE, BENT_TOLERANCE, BENT_TOLERANCE):
+        for tolerance in TRUSTED_ERRORS:
             weighed = basis.T * trust
             weights = np.linalg.solve(weighed @ basis + STIFFNESS * np.eye(len(weighed)), weighed @ shifts)
             errors = np.hypot(*(basis @ weights - shifts).T)
-            trust = np.maximum(1 - (errors / (1.5 * tolerance)) ** 2, 0) ** 2
+            trust = np.maximum(1 - (errors / tolerance) ** 2, 0) ** 2
         return cls(nodes_x, nodes_y, weights.T.reshape(2, len(nodes_y), -1)), errors < BENT_TOLERANCE
 
 
@@ -88,9 +90,9 @@ class Warp:
             return None
         targets = found + self.bend.at(found)
         if np.linalg.eigvalsh(np.cov(points.T))[0] > PERSPECTIVE_SPREAD**2:
-            step, trusted = cv2.findHomography(points, targets, cv2.RANSAC, FLAT_TOLERANCE, maxIters=100)
+            step, trusted = cv2.findHomography(points, targets, cv2.RANSAC, FLAT_TOLERANCE, maxIters=RANSAC_TRIES)
         else:
-            step, trusted = cv2.estimateAffine2D(points, targets, ransacReprojThreshold=FLAT_TOLERANCE, maxIters=100)
+            step, trusted = cv2.estimateAffine2D(points, targets, None, cv2.RANSAC, FLAT_TOLERANCE, RANSAC_TRIES)
             step = None if step is None else np.vstack([step, (0, 0, 1)])
         if step is None or not Warp(step).zoom(points.mean(axis=0)):
             return None

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -16,8 +17,18 @@ if TYPE_CHECKING:
 CHANNELS = {"staves": len(Field), "marks": MARK_CHANNELS}
 
 
+_loading = threading.Lock()
+
+
+def load() -> None:
+    """Otherwise each is loaded when it is first run."""
+    for name in CHANNELS:
+        with _loading:
+            _session(name)
+
+
 @functools.cache
-def session(name: str) -> "onnxruntime.InferenceSession":
+def _session(name: str) -> "onnxruntime.InferenceSession":
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads
     import onnxruntime
 
@@ -36,8 +47,9 @@ def session(name: str) -> "onnxruntime.InferenceSession":
 
 def run(name: Literal["staves", "marks"], pixels: np.ndarray) -> np.ndarray:
     """From (height, width) to (channels, rows, columns). Sides are multiples of SIDE_MULTIPLE_PX."""
-    answers: np.ndarray = session(name).run(None, {"pixels": pixels[None, None]})[0][0]
-    return answers
+    with _loading:
+        session = _session(name)
+    return session.run(None, {"pixels": pixels[None, None]})[0][0]
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

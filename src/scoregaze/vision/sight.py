@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from scoregaze import threads
 from scoregaze.pictures import Picture
-from scoregaze.vision import comb
+from scoregaze.vision import comb, networks
 from scoregaze.vision.arranging import arrange
 from scoregaze.vision.outline import paper_outline
 from scoregaze.vision.staves import read_staves
@@ -38,7 +39,7 @@ class Sight:
 
     @property
     def problem(self) -> str | None:
-        """The key of `result.PROBLEMS` that says what is wrong with the picture itself, if anything is."""
+        """The key of `PROBLEMS` that says what is wrong with the picture itself, if anything is."""
         if self.space_px is None:
             return "no-staves"
         staves = [staff for leaf in self.leaves for system in leaf.systems for staff in system.staves]
@@ -59,6 +60,7 @@ class Stages:
 
 
 def see(picture: Picture, stages: Stages | None = None) -> Sight:
+    threads.workers().submit(networks.load)  # while the picture is decoded
     pyramid, size = open_pyramid(picture), (picture.width, picture.height)
     best, best_spaces = Sight(), 0.0
     for glance in glances(pyramid):

@@ -1,0 +1,14 @@
+"""Why nothing on a page matched, and what to tell the user."""
+
+from collections.abc import Collection
+
+# From the farthest from a match to the nearest.
+PROBLEMS = {
+    "no-staves": "no staves seen: show the printed music, flat and in good light",
+    "unreadable": "the music is too small or blurred: move closer and hold still",
+    "other-music": "this is other music than the MIDI file's",
+}
+
+
+def nearest_miss(problems: Collection[str | None]) -> str:
+    return next(problem for problem in reversed(PROBLEMS) if problem in problems)
