@@ -98,6 +98,10 @@ class Stretch:
         """The rest of the piece's last bar need not have been matched."""
         return bool(np.sum(~self.onsets.rolled[self.end :]) <= RUN_SLACK_ONSETS * self.bars[-1].right.double)
 
+    def barline(self, index: int) -> Barline:
+        """The one before that bar. Between two lines, the first's last."""
+        return self.bars[index - 1].right if index else self.bars[0].left
+
     def barline_windows(self) -> tuple[np.ndarray, np.ndarray]:
         """For each barline: the onset that it comes after, and the one that it comes no later than."""
         starts, struck = self.onsets.starts, [bar.on_beats for bar in self.bars]

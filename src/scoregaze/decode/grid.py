@@ -39,10 +39,18 @@ def time_on_grid(stretch: Stretch) -> np.ndarray:
     times = np.full(len(earliest), np.nan)
     for (after, until), same_window in itertools.groupby(range(len(times)), lambda at: (earliest[at], latest[at])):
         barlines = list(same_window)
-        lines = _lines_for(barlines, stretch, after, until)
-        times[barlines[: len(lines)]] = lines
+        lines = piece.bar_starts[grid_bar(piece, after) + 1 : grid_bar(piece, until) + 1]
+        if len(lines) > len(barlines):
+            times[barlines] = _lines_for(barlines, lines, stretch, is_open=np.isinf(until))
+        else:  # those that are left over split a bar, as repeat signs may
+            likeliest = sorted(barlines, key=lambda index: stretch.barline(index).is_repeat)
+            times[sorted(likeliest[: len(lines)])] = lines
+
     for index in np.flatnonzero(np.isnan(times)).tolist():
-        times[index] = _off_grid_time(stretch, times, index, min(latest[index], piece.end))
+        if index + 1 < len(times) and earliest[index + 1] == earliest[index] and not np.isnan(times[index + 1]):
+            times[index] = _among_rests(stretch, times, index, earliest[index])
+        else:
+            times[index] = _off_grid_time(stretch, times, index, min(latest[index], piece.end))
     times = _share_out(np.maximum.accumulate(times), stretch.bars, piece)
     opened = np.searchsorted(piece.bar_starts, times - ON_GRID_QUARTERS)
     for bar, count in zip(stretch.bars, np.diff(opened).tolist(), strict=True):
@@ -87,24 +95,31 @@ def _cut_at_grid(bar: Bar, onsets: Onsets) -> Iterator[Bar]:
     yield bar if left is bar.left else Bar(bar.line, left, bar.right, bar.onsets[done:])
 
 
-def _lines_for(barlines: list[int], stretch: Stretch, after: float, until: float) -> np.ndarray:
-    """Lines of the grid for barlines that have no struck note between them, or as many as their window has.
+def _lines_for(barlines: list[int], lines: np.ndarray, stretch: Stretch, is_open: bool) -> np.ndarray:
+    """Chooses among too many lines of the grid for barlines that have no struck note between them.
 
     Bars of rest take the lines in turn, from the side with music. A multi-bar rest takes those left over.
     """
     piece, bars = stretch.onsets.piece, stretch.bars
-    lines = piece.bar_starts[grid_bar(piece, after) + 1 : grid_bar(piece, until) + 1]
-    if len(lines) <= len(barlines):
-        return lines
     if rests := [place for place, index in enumerate(barlines[:-1], 1) if bars[index].is_multi_rest]:
         from_left = rests[0]
-        if np.isinf(until):
+        if is_open:
             lines = lines[: max(np.searchsorted(lines, piece.end - ON_GRID_QUARTERS) + 1, len(barlines))]
     elif barlines[-1] == len(bars):
         from_left = len(barlines)
     else:
         from_left = int(barlines[0] > 0 and len(barlines) > 1)
     return np.append(lines[:from_left], lines[len(lines) - len(barlines) + from_left :])
+
+
+def _among_rests(stretch: Stretch, times: np.ndarray, index: int, after: float) -> float:
+    """A barline that splits a bar whose second half has no note: on the beat that the halves' widths suggest."""
+    opens, closes = stretch.onsets.piece.bar_starts[
+        grid_bar(stretch.onsets.piece, times[index + 1]) + np.array([-1, 0])
+    ]
+    first, second = (bar.right.x - bar.left.x for bar in (stretch.bars[max(index - 1, 0)], stretch.bars[index]))
+    guess = max(np.rint((closes - opens) * first / (first + second)), np.floor(after - opens) + 1)
+    return float(opens + guess if opens + guess < closes else (max(after, opens) + closes) / 2)
 
 
 def _off_grid_time(stretch: Stretch, times: np.ndarray, index: int, latest: float) -> float:
@@ -114,7 +129,7 @@ def _off_grid_time(stretch: Stretch, times: np.ndarray, index: int, latest: floa
     if index == 0 and len(bars[0].struck) and bars[0].lead_spaces() > 0:
         return float(opens)
     nearest = opens if latest - opens < closes - latest else closes
-    barline = bars[index - 1].right if index else bars[0].left
+    barline = stretch.barline(index)
     is_within_line = 0 < index < len(bars) and barline is bars[index].left
     is_near = abs(latest - nearest) < NEAR_LINE_SHARE * (closes - opens)
     return float(nearest if (is_near or is_within_line) and not barline.double and nearest not in times else latest)

@@ -1,7 +1,7 @@
 """A system as the decoder observes it: columns of heads, cut into phrases where the music may jump."""
 
 import itertools
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,7 @@ OSSIA_SHARE = 0.8  # of its neighbours' size
 # A line's ends
 OPENING_SIGN_BELIEF = 0.4
 LONGEST_OPENING_SPACES = 22
+SIGN_GAP_SPACES = 4
 OPENING_BARLINE_SPACES, OPENING_REPEAT_SPACES = 3.5, 7  # one this near the opening signs closes no bar
 NARROWEST_BAR_SPACES = 2.5
 COURTESY_SPACES = 6.5  # after the last barline, no more than this is signs for the next system
@@ -120,10 +121,9 @@ def _read_line(system: System, page: int, number: int, leaf: int, usual_key: int
     left, right = system.ends
     first_x = min(clear_x.min(initial=right), sure_x[sure_x > left + HEADER_SPACES].min(initial=right))
     signs = system.signs(*CLEFS, Kind.KEY_SHARP, Kind.KEY_FLAT, Kind.METER)
-    opening = (signs["x"] < min(first_x, left + LONGEST_OPENING_SPACES)) & (signs["belief"] > OPENING_SIGN_BELIEF)
-    music_x = float(signs["x"][opening].max(initial=left))
-    has_meter = bool(np.any(opening & (signs["kind"] == Kind.METER)))
-    bounds = _bounds(sure, left, right, music_x, clear_x, signs["x"])
+    opening = _opening(signs.compress(signs["x"] < min(first_x, left + LONGEST_OPENING_SPACES)), left)
+    music_x, has_meter = float(opening["x"].max(initial=left)), Kind.METER in opening["kind"]
+    bounds = _bounds(_without_sign_bars(sure, clear_x, signs["x"]), left, right, music_x, clear_x, signs["x"])
     inside = (columns_x > max(bounds[0].x, music_x - 1)) & (columns_x < bounds[-1].x)
     heads = heads.compress(inside[heads["column"]])
     heads["column"] = (np.cumsum(inside) - 1)[heads["column"]]
@@ -131,6 +131,26 @@ def _read_line(system: System, page: int, number: int, leaf: int, usual_key: int
     line = Line(system, page, number, leaf, heads, columns_x[inside], bounds, doubtful_x, music_x, has_meter)
     line.phrases = _phrases(line)
     return line
+
+
+def _opening(signs: np.ndarray, left: float) -> np.ndarray:
+    """Of the signs before the first note, those before the music. A clef that stands apart follows a rest."""
+    signs = signs.compress(signs["belief"] > OPENING_SIGN_BELIEF)
+    is_apart = (np.diff(signs["x"], prepend=left) > SIGN_GAP_SPACES) & (signs["x"] > left + HEADER_SPACES)
+    return signs.compress(np.cumsum(is_apart & np.isin(signs["kind"], CLEFS)) == 0)
+
+
+def _without_sign_bars(barlines: list[Barline], heads_x: np.ndarray, signs_x: np.ndarray) -> list[Barline]:
+    """A new key or meter may stand between a barline and a repeat sign, and that is no bar."""
+    kept = barlines[:1]
+    for before, barline in itertools.pairwise(barlines):
+        last_sign_x = signs_x[signs_x < barline.x].max(initial=before.x)
+        has_only_signs = last_sign_x > max(before.x, barline.x - OPENING_BARLINE_SPACES)
+        if barline.repeat_start and has_only_signs and not np.any((heads_x > before.x) & (heads_x < barline.x)):
+            kept[-1] = replace(barline, repeat_end=before.repeat_end)
+        else:
+            kept.append(barline)
+    return kept
 
 
 def _usual_clefs(staves: int) -> list[int]:
