@@ -1,7 +1,9 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -9,6 +11,7 @@ from PIL import Image
 
 from scoregaze.cli import main
 from scoregaze.example import MIDI, PHOTO
+from scoregaze.vision import networks
 from training.compose import random_score
 from training.score import midi_bytes
 
@@ -111,3 +114,16 @@ def test_a_failed_write_leaves_the_old_output_whole(tmp_path, monkeypatch):
     monkeypatch.setattr("os.fsync", disk_full)
     assert "No space left" in run("align", PHOTO, MIDI, "-o", output).stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_missing_or_foreign_weights_get_one_line(tmp_path):
+    def complaint():
+        command = [sys.executable, "-m", "scoregaze", "align", PHOTO, MIDI]
+        done = subprocess.run(command, env=os.environ | {"SCOREGAZE_WEIGHTS": str(tmp_path)}, capture_output=True)
+        assert done.returncode == 2
+        return done.stderr.decode().removeprefix(f"scoregaze: {tmp_path}{os.sep}")
+
+    assert complaint() == "staves.onnx: there is no such network\n"
+    for name in ("staves", "marks"):
+        shutil.copy(Path(networks.__file__).with_name("staves.onnx"), tmp_path / f"{name}.onnx")
+    assert complaint() == "marks.onnx: was trained for another version of scoregaze\n"

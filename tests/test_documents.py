@@ -113,6 +113,14 @@ def test_a_hint_that_cannot_hold_is_refused(twice, hint, cause):
         scoregaze.align(twice[0][0].pixels, twice[1], **hint)
 
 
+def test_a_long_piece_with_pages_missing():
+    score = random_score(32, 260)
+    sounds, heads = score.perform()
+    chosen = [sheet for number, sheet in enumerate(engrave(score)) if number in (0, 1, 5, 7)]
+    alignment = scoregaze.align(as_pdf([sheet.pixels for sheet in chosen]), midi_bytes(sounds))
+    assert_all_right(paired(chosen, alignment), heads)
+
+
 def test_overlapping_photos_agree():
     score = random_score(33, 15)
     (sheet,), (sounds, _) = engrave(score, pageWidth=1500), score.perform()

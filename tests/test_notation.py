@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import scoregaze
 from tests.checks import aligned, assert_all_right, share, systems
 from training.compose import PIANO, random_bars, random_score
-from training.made import sounds_right
-from training.score import Bar, Part, Score
+from training.made import engrave, sounds_right
+from training.score import Bar, Part, Score, midi_bytes
 
 
 def among_others(*special, parts=PIANO):
@@ -175,6 +176,43 @@ def test_multi_bar_rests_count_their_bars():
         (m.number, m.count, m.start, m.end) for system in systems(alignment) for m in system.measures if m.count > 1
     ]
     assert rests == [(1, 4, 0, 8), (17, 7, 32, 46)]
+
+
+def test_a_clef_after_an_opening_rest_makes_no_pickup():
+    score = random_score(10, 8)
+    score.bars[0] = Bar(["r:4 C5:4 B4:4 A4:4", "r:4 treble E4:4 D4:4 C4:4"])
+    score.bars[1].staves = [score.bars[1].staves[0], "bass " + score.bars[1].staves[1]]
+    alignment, notes, heads = aligned(score)
+    assert (systems(alignment)[0].first_measure, systems(alignment)[0].start) == (1, 0)
+    assert_all_right(notes, heads)
+
+
+def test_a_repeat_sign_that_splits_a_bar_before_bars_of_rest():
+    bars = random_bars(np.random.default_rng(11), [Part()], 12)
+    bars[6:6] = [Bar(["C5:4 E5:4 G5:4"], right="rptend"), Bar(["r:4"]), Bar([""]), Bar([""])]
+    alignment, notes, heads = aligned(Score([Part()], bars))
+    measures = [measure for system in systems(alignment) for measure in system.measures]
+    assert [(one.number, one.end) for one in measures[7:10]] == [(7, 14), (8, 16), (9, 18)]
+    assert_all_right(notes, heads)
+
+
+def test_a_key_signature_before_a_repeat_sign_is_no_bar():
+    bars = random_bars(np.random.default_rng(13), [Part()], 10)
+    bars[10:] = [Bar([""], new_line=True), Bar([""], right="dbl"), Bar([""], left="rptstart", sharps=4), Bar(["E5:1"])]
+    alignment, _, _ = aligned(Score([Part()], bars), style={"breaks": "smart", "breaksSmartSb": 0})
+    assert [(one.number, one.start) for one in systems(alignment)[-1].measures] == [
+        (11, 20),
+        (12, 22),
+        (13, 24),
+        (14, 26),
+    ]
+
+
+def test_a_page_that_opens_with_the_second_half_of_a_bar():
+    score = random_score(12, 16)
+    score.bars[8:8] = [Bar(["C5:2.", "C3:2."], right="dbl"), Bar(["G4:4", "E3:4"])]
+    page = engrave(Score(PIANO, score.bars[9:]))[0]
+    assert systems(scoregaze.align(page.pixels, midi_bytes(score.perform()[0])))[0].start == 17.5
 
 
 def test_a_clef_change_in_the_rests_that_open_a_line():

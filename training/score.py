@@ -49,6 +49,7 @@ class Bar:
     words: str = ""  # printed above, such as D.C. al Fine
     rests: int = 0  # it is a multi-bar rest of so many
     new_line: bool = False
+    sharps: int | None = None  # a new key signature, for looks: the notes are spelt for the part's
 
 
 @dataclass

@@ -14,7 +14,7 @@ ACCIDENTALS = {-2: "ff", -1: "f", 0: "n", 1: "s", 2: "x"}
 def mei_of(score: Score) -> str:
     staves = "".join(
         f'<staffDef n="{number}" lines="5" scale="{part.size_percent}%" '
-        f'keysig="{abs(part.sharps)}{"fs"[part.sharps > 0] if part.sharps else ""}" {_clef(part.clef, "clef.")}/>'
+        f"{_key(part.sharps)} {_clef(part.clef, 'clef.')}/>"
         for number, part in enumerate(score.parts, 1)
     )
     symbol = {1: "none", 2: "brace"}.get(len(score.parts), "bracket")
@@ -24,6 +24,10 @@ def mei_of(score: Score) -> str:
         f'<staffGrp symbol="{symbol}" bar.thru="true">{staves}</staffGrp></scoreDef>'
         f"<section>{''.join(_section(score))}</section></score></mdiv></body></music></mei>"
     )
+
+
+def _key(sharps: int) -> str:
+    return f'keysig="{abs(sharps)}{"fs"[sharps > 0] if sharps else ""}"'
 
 
 def _clef(name: str, prefix: str = "") -> str:
@@ -38,7 +42,7 @@ def _section(score: Score) -> Iterator[str]:
     numbered = zip(score.bars, score.numbers(), bars, strict=True)
     for ending, members in itertools.groupby(numbered, lambda member: member[0].ending):
         for place, (bar, number, staves) in enumerate(members):
-            yield "<sb/>" * bar.new_line
+            yield "<sb/>" * bar.new_line + ("" if bar.sharps is None else f"<scoreDef {_key(bar.sharps)}/>")
             yield f'<ending n="{ending}" label="{ending}.">' * bool(ending and not place)
             yield from _measure(score, bar, number, staves, following)
         yield "</ending>" * bool(ending)

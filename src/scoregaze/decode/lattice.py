@@ -4,6 +4,7 @@ A column matched to onset j leads from position j to j + 1.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -28,7 +29,8 @@ SHARED_ONSET_COST = 0.8  # for a second column on one onset
 SHARED_ONSET_SPACES = 2.4
 SHARED_EVIDENCE_SHARE = 0.5
 STRUCK_COLUMN_HEADS = 0.4
-STROKED_HEAD = 0.3
+STROKED_HEAD = 0.05  # a faint stroke will do, since it counts only where the file repeats the notes
+STROKE_TRUST_POWER = 0.2
 
 # Pairwise terms
 BARLINE_BONUS = 0.9  # for a printed bar and one of the file that open together
@@ -76,12 +78,16 @@ def _after(values: np.ndarray) -> np.ndarray:
     return _before(values[::-1])[::-1]
 
 
-def _tremolo_quarters(phrase: Phrase) -> dict[int, set[float]]:
-    """For the columns with a stroked stem, how long their repeats may last. A dot may only mark triplets."""
-    heads, found = phrase.heads, defaultdict[int, set[float]](set)
-    for head in np.flatnonzero(heads["belief"] * heads["stroked"] > STROKED_HEAD):
+def _strokes(phrase: Phrase) -> dict[int, dict[float, float]]:
+    """For the columns with a stroked stem: how many quarters their repeats may last, and the trust in each."""
+    heads, found = phrase.heads, defaultdict[int, dict[float, float]](dict)
+    beliefs = heads["belief"] * heads["stroked"]
+    for head in sorted(np.flatnonzero(beliefs > STROKED_HEAD), key=beliefs.__getitem__):
         quarters = 4 / 2 ** heads["value"][head]
-        found[phrase.head_columns[head]] |= {quarters, quarters * (1 + heads["dotted"][head] / 2)}
+        # The other hand may come in on any beat, a stroke may pass for a flag, and a dot may only mark triplets.
+        lengths = [quarters, 1, *range(2, int(quarters))]
+        lengths += [length * (1 + heads["dotted"][head] / 2) for length in lengths]
+        found[phrase.head_columns[head]] |= dict.fromkeys(lengths, beliefs[head] ** STROKE_TRUST_POWER)
     return found
 
 
@@ -107,7 +113,7 @@ class Lattice:
         self._column_pitches = np.minimum(showing @ self._pitches * SHOWN_GAIN, 1)
         self._signed = members @ (heads["signed"] * heads["belief"]) > 0.5
         self._small = phrase.line.small_columns[phrase.columns]
-        self._tremolo_quarters = _tremolo_quarters(phrase)
+        self._strokes = _strokes(phrase)
         self._grid_cost = TRUE_GRID_COST * true_grid
         self._inserting = (self._members @ np.log(self._floor))[:, 0]
 
@@ -172,9 +178,11 @@ class Lattice:
             rows.append(row)
         return rows, stepping
 
-    def _tremolos(self, column: int, first: int, stop: int) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """The moves by which a stroked column takes all the onsets of its written length."""
-        return [self.states.tremolos(quarters, first, stop) for quarters in self._tremolo_quarters.get(column, ())]
+    def _tremolos(self, column: int, first: int, stop: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """The moves by which a stroked column takes the onsets of its written length, and what each saves."""
+        for quarters, trust in self._strokes.get(column, {}).items():
+            starts, ends, costs = self.states.tremolos(quarters, first, stop)
+            yield starts, ends, trust * costs
 
     def exits(self, entry: np.ndarray, first: int = 0) -> np.ndarray:
         """The best score at each position from `first` on after the phrase, given those before it."""
