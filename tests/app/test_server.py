@@ -99,6 +99,26 @@ def test_originals_are_kept_once_and_a_record_from_elsewhere_is_left_alone(addre
     assert (folder / "piece.json").read_text() == newer
 
 
+def test_a_piece_kept_in_the_first_format_opens_whole(address, shelf):
+    record = {
+        "id": "0123456789abcdef",
+        "title": "Kept",
+        "midi": {"id": "1111111111111111", "name": "minuet.mid"},
+        "pictures": [{"id": "2222222222222222", "name": "minuet.jpg"}],
+        "pins": [{"page": "2222222222222222-0", "system": 1, "bar": 106}],
+        "heads": [{"page": "2222222222222222-0", "x": 305.4, "y": 328.9, "along": 0.5, "down": 0, "removed": False}],
+        "loops": [{"name": "The run", "start": 3.0, "end": 6.0}],
+        "changed": 1799093000.5,
+    }
+    (folder := shelf.store.folder / "pieces" / record["id"]).mkdir()
+    (folder / "piece.json").write_text(json.dumps({"format": 1} | record))
+    (folder / "1111111111111111.mid").write_bytes(MIDI.read_bytes())
+    (folder / "2222222222222222.jpg").write_bytes(PHOTO.read_bytes())
+    piece = call(address, "GET", f"/api/pieces/{record['id']}")[1]
+    assert {name: piece[name] for name in record} == record
+    assert piece["pages"][0]["photo"]["systems"][0]["first_measure"] == 101
+
+
 def test_a_slow_request_holds_up_no_other(shelf):
     asked, answer = threading.Event(), threading.Event()
 

@@ -13,7 +13,7 @@ from scoregaze.vision.staves import read_staves
 from scoregaze.vision.survey import Survey, close_look, glances, open_pyramid
 from scoregaze.vision.systems import System
 from scoregaze.vision.tracing import trace_staves
-from scoregaze.vision.vocabulary import Kind
+from scoregaze.vision.vocabulary import CLEFS, Kind
 
 READING_SPACE_PX = 10
 READING_LEEWAY = 1.42  # so that one of a JPEG's halved sizes always serves
@@ -40,12 +40,14 @@ class Sight:
     @property
     def problem(self) -> str | None:
         """The key of `PROBLEMS` that says what is wrong with the picture itself, if anything is."""
-        if self.space_px is None:
-            return "no-staves"
         staves = [staff for leaf in self.leaves for system in leaf.systems for staff in system.staves]
+        is_stripes = len(staves) == 1 and not len(staves[0].of_kind(Kind.BARLINE, *CLEFS, belief=0.5))
+        if self.space_px is None or is_stripes:
+            return "no-staves"
+
         beliefs = np.concatenate([[], *(staff.of_kind(Kind.HEAD, belief=HALF_SEEN)["belief"] for staff in staves)])
         has_heads = np.sum(beliefs > CLEARLY_SEEN) > LEGIBLE_HEAD_SHARE * len(beliefs)
-        clefs = sum(staff.cut_left or staff.opening_clef is not None for staff in staves)
+        clefs = sum(staff.cut_left or len(staff.of_kind(*CLEFS)) > 0 for staff in staves)
         is_legible = has_heads and clefs > LEGIBLE_CLEF_SHARE * len(staves) and self.space_px >= LEGIBLE_SPACE_PX
         return None if is_legible else "unreadable"
 

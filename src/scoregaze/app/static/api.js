@@ -12,7 +12,7 @@ async function call(method, path, body = undefined) {
 
 /** @typedef {{id: string, title: string, changed: number, pictures: number}} Listed */
 
-export const MAX_FILE_BYTES = 200e6;
+const MAX_FILE_BYTES = 200e6;
 
 /** @returns {Promise<{pieces: Listed[], library: boolean}>} */
 export const list = () => call("GET", "pieces");

@@ -1,5 +1,6 @@
 // Follows a player through the printed chords, note by note, by a Viterbi search with a beam.
 // A guess carries its own tempo and the keys struck in its chord. Costs are negative log probabilities.
+import { clamp } from "./numbers.js";
 
 const MISSED = 2.6;
 const MOST_MISSED = 6.5; // for a whole chord
@@ -11,11 +12,12 @@ const SPREAD_SEC = 0.06; // of the keys of one chord
 const LATE_KEY = 3.5;
 const TIMING_SPREAD = 0.35; // of the logarithm of a note's length
 const [MOST_EARLY, MOST_LATE] = [5, 2.5];
-const PACE_GAIN = 0.3;
+const FIRST_PACE = 1.2;
+const [PACE_GAIN, MOST_PACE_STEP] = [0.3, 0.7];
 const [JUMP_AFTER_PAUSE, JUMP_IN_FLOW] = [4.5, 12];
 const [JUMP_INTO_BAR, JUMP_FAR] = [3, 1.5];
 const NEAR_BARS = 4;
-const PAUSE_SEC = 0.5; // beyond the note's own length
+const [PAUSE_SHARE, PAUSE_SEC] = [1.3, 0.5]; // a pause is longer than this share of the note, and these seconds
 const MOST_SKIPPED = 2;
 const BEAM = 20;
 const MOST_GUESSES = 400;
@@ -60,13 +62,8 @@ export function chordsOf(music, isMine, loop = null) {
       for (const pitch of around) last?.chord.allowed.add(pitch);
       continue;
     }
-    const [key, bar] = [
-      heads
-        .map((head) => head.key)
-        .sort()
-        .join(),
-      places.get(step.pass.bar) ?? 0,
-    ];
+    const keys = heads.map((head) => head.key);
+    const [key, bar] = [keys.sort().join(), places.get(step.pass.bar) ?? 0];
     const pitches = [...new Set(heads.map((head) => head.pitch))];
     const allowed = new Set(around.filter((pitch) => !pitches.includes(pitch)));
     // A trill strikes its own key again.
@@ -126,7 +123,7 @@ export class Follower {
     const { best } = this;
     if (!best) offer(entered(null, this.#start, pitch, seconds, 0, "jump"));
     const longest = best ? best.pace * Math.max(0, ...best.chord.next.values()) : 0;
-    const hasPaused = !best || seconds - this.#lastSec > 1.3 * longest + PAUSE_SEC;
+    const hasPaused = !best || seconds - this.#lastSec > PAUSE_SHARE * longest + PAUSE_SEC;
     for (const chord of this.#withPitch.get(pitch) ?? []) {
       const back = (best?.chord ?? this.#start).bar - chord.bar;
       const isNear = chord.bar === 0 || (back >= 0 && back <= NEAR_BARS);
@@ -168,7 +165,7 @@ function entered(before, chord, pitch, seconds, cost, move) {
   const isAllowed = !isRight && chord.allowed.has(pitch);
   const own = isRight ? 0 : isAllowed ? ORNAMENT : wrongCost(chord, [], pitch);
   const [struck, wrong] = [isAllowed ? [] : [pitch], isRight || isAllowed ? null : pitch];
-  const [total, pace] = [(before?.cost ?? 0) + cost + own, before?.pace ?? 1.2];
+  const [total, pace] = [(before?.cost ?? 0) + cost + own, before?.pace ?? FIRST_PACE];
   return { chord, struck, cost: total, pace, since: seconds, move, skipped: [], wrong, before };
 }
 
@@ -182,7 +179,7 @@ function movedOn(guess, pitch, seconds) {
       const lateness = Math.log((seconds - guess.since + 0.01) / ((dueSec + gapSec) * guess.pace + 0.01));
       const timing = Math.min((lateness / TIMING_SPREAD) ** 2 / 2, lateness > 0 ? MOST_LATE : MOST_EARLY);
       const next = entered(guess, chord, pitch, seconds, cost + timing, "next");
-      next.pace *= Math.exp(PACE_GAIN * Math.max(-0.7, Math.min(lateness, 0.7)));
+      next.pace *= Math.exp(PACE_GAIN * clamp(lateness, -MOST_PACE_STEP, MOST_PACE_STEP));
       next.skipped = skipped;
       found.push(next);
       if (skipped.length < MOST_SKIPPED)

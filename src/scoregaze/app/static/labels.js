@@ -25,7 +25,7 @@ const SYLLABLES = { 3: "e", 4: "la", 6: "&", 8: "li", 9: "a" };
  */
 
 /** What one says on a note: "2", "&". Nothing if it falls between the usual divisions. @param {Beat[]} beats @param {number} time */
-export function countOf(beats, time) {
+function countOf(beats, time) {
   const index = firstIndex(beats, (beat) => beat.time > time + 0.02) - 1;
   const [beat, next] = [beats[index], beats[index + 1]];
   if (!beat?.parts || !next) return "";

@@ -114,7 +114,7 @@ export class Listen {
   /** @param {number} bars */
   #skip(bars) {
     const { music, scene, position } = this.#session;
-    const here = firstIndex(music.passes, (pass) => pass.end > (scene.cursor ?? position) + 0.005);
+    const here = music.placeAt(scene.cursor ?? position);
     this.#seek(music.passes[clamp(here + bars, 0, music.passes.length - 1)]?.start ?? 0);
   }
 

@@ -1,7 +1,8 @@
 // The music in time: bars in the order of play, the printed chords, the file's notes by staff, and the beats.
 import { cheapest, firstIndex, runs } from "./numbers.js";
 
-export const TOGETHER_SEC = 0.04;
+const ROUNDING_SEC = 0.005;
+const TOGETHER_SEC = 0.04;
 const ROLLED_SEC = 0.15; // heads in one column are a chord if they start this close
 const COLUMN_SPACES = 0.7;
 const NEIGHBOURS = 12;
@@ -23,9 +24,14 @@ export class Music {
     this.beats = beatsOf(playback.beats, this.passes);
   }
 
-  /** The pass that holds a time, or else the next. @param {number} time @returns {Pass | undefined} */
+  /** The index of the pass that holds a time, or else of the next. @param {number} time */
+  placeAt(time) {
+    return firstIndex(this.passes, (pass) => pass.end > time + ROUNDING_SEC);
+  }
+
+  /** @param {number} time @returns {Pass | undefined} */
   passAt(time) {
-    return this.passes[firstIndex(this.passes, (pass) => pass.end > time + 0.005)];
+    return this.passes[this.placeAt(time)];
   }
 
   /** The stretches of the file that the pages show, within a span. @param {Span} within @returns {Span[]} */

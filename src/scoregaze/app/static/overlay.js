@@ -14,7 +14,7 @@ const ON_BLACK = {
   ...{ rhythm: "#4fd6b5", value: "#bfaef2", halo: "#1b1c20f0", cursor: "#8fa4ff", loop: "#f5c542" },
   ...{ right: "#46d68f", missed: "#ff6b7a", asked: "#dc96ff" },
 };
-export const DOUBTFUL = 0.6; // a system's confidence
+const DOUBTFUL = 0.6; // a system's confidence
 
 /** @typedef {{pen: CanvasRenderingContext2D, colours: typeof ON_WHITE, pxPerUnit: number}} Brush */
 

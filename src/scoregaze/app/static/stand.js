@@ -6,7 +6,7 @@ import { cheapest, clamp } from "./numbers.js";
 import { clearedBrush, drawChosenLabels, drawScene } from "./overlay.js";
 import { isDark, prefs, setPrefs } from "./prefs.js";
 
-export const ZOOMS = { least: 0.4, most: 3 };
+const ZOOMS = { least: 0.4, most: 3 };
 const WIDE_PX = 900;
 const WIDEST_BY_HEIGHT = 1.35; // so that a laptop shows the next line too
 const SETTLING_MS = 400;
