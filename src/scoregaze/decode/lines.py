@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from scoregaze.decode.columns import in_columns
-from scoregaze.decode.notation import HEAD, read_heads
+from scoregaze.decode.notation import HEAD, OCTAVES, read_heads
 from scoregaze.piece.spelling import ALTO, BASS, TREBLE
 from scoregaze.vision.sight import Sight
 from scoregaze.vision.staves import HEADER_SPACES
 from scoregaze.vision.systems import Barline, System
-from scoregaze.vision.vocabulary import CLEFS, Kind
+from scoregaze.vision.vocabulary import CLEFS, Kind, Ottava
 
 FULL_WIDTH_SHARE = 0.7
 OSSIA_SHARE = 0.8  # of its neighbours' size
@@ -27,6 +27,7 @@ COURTESY_SPACES = 6.5  # after the last barline, no more than this is signs for 
 
 BRACKET_BELIEF = 0.35
 BRACKET_REACH_SPACES = 4
+BRACKET_SHARE = 0.48  # of the belief in an octave line under one
 UNSEEN_ENDING_BARS = (1, 2)  # the bars before a repeat sign may be a first ending whose bracket was not seen
 
 
@@ -130,6 +131,7 @@ def _read_line(system: System, page: int, number: int, leaf: int, usual_key: int
     doubtful_x = [barline.x for barline in barlines if barline not in sure]
     line = Line(system, page, number, leaf, heads, columns_x[inside], bounds, doubtful_x, music_x, has_meter)
     line.phrases = _phrases(line)
+    _doubt_octave_lines(line)
     return line
 
 
@@ -174,6 +176,19 @@ def _bounds(
     last = bounds[-1]
     spare = right - max(last.x, signs_x.max(initial=left)) < COURTESY_SPACES or last.double
     return bounds if len(bounds) > 1 and last_head < last.x and spare else [*bounds, Barline(right, 0)]
+
+
+def _doubt_octave_lines(line: Line) -> None:
+    """A first ending's bracket looks like one, and the file may skip those bars and so never put it right."""
+    first = None
+    for phrase in line.phrases:
+        first = phrase.columns.start if phrase.is_ending else first
+        if first is not None and phrase.barlines[-1].repeat_end:
+            heads = line.heads[slice(*np.searchsorted(line.heads["column"], (first, phrase.columns.stop)))]
+            mistaken = BRACKET_SHARE * heads["ottava"][:, Ottava.UP] * (heads["staff"] == 0)
+            heads["ottava"][:, Ottava.UP] -= mistaken
+            heads["ottava"][:, Ottava.NONE] += mistaken
+            heads["octave"], first = OCTAVES[heads["ottava"].argmax(axis=1)], None
 
 
 def _phrases(line: Line) -> list[Phrase]:
