@@ -1,5 +1,6 @@
 """Video files, cameras and streams in; upright RGB frames out."""
 
+import contextlib
 import itertools
 import math
 import os
@@ -7,6 +8,7 @@ import re
 import threading
 import time
 from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,7 +75,7 @@ class Video:
 
     def shots(self) -> Generator[Shot, None, None]:
         """Every frame of a recording. Of a live source, whichever is the newest each time one is asked for."""
-        return _newest(self._all_shots()) if self.is_live else self._all_shots()
+        return _newest(self._all_shots()) if self.is_live else _read_ahead(self._all_shots())
 
     def _all_shots(self) -> Generator[Shot, None, None]:
         began, index, time_sec = time.monotonic(), 0, -math.inf
@@ -93,6 +95,15 @@ def _open_camera(index: int) -> cv2.VideoCapture:
     capture.set(cv2.CAP_PROP_FRAME_WIDTH, CAMERA_SIZE_PX[0])
     capture.set(cv2.CAP_PROP_FRAME_HEIGHT, CAMERA_SIZE_PX[1])
     return capture
+
+
+def _read_ahead(shots: Generator[Shot, None, None]) -> Generator[Shot, None, None]:
+    """Decodes each frame on another thread while the one before is tracked."""
+    with contextlib.closing(shots), ThreadPoolExecutor(1, "scoregaze-video") as reader:
+        coming = reader.submit(lambda: next(shots, None))
+        while shot := coming.result():
+            coming = reader.submit(lambda: next(shots, None))
+            yield shot
 
 
 def _newest(shots: Iterator[Shot]) -> Generator[Shot, None, None]:
