@@ -13,13 +13,13 @@ from unittest import mock
 
 from scoregaze.evaluation import Case, evaluate, read_cases, spread
 from scoregaze.hints import Hints
-from scoregaze.pictures import open_documents
+from scoregaze.io.pictures import open_documents
 from scoregaze.pipeline import Aligner, see_documents
 from scoregaze.result import Alignment
 
 NEARLY_FREE = 1e-3  # the chain keeps the exits that are less than a jump's cost behind the best
 WHOLE = "The whole method"
-# The constants of scoregaze.decode that each variant sets.
+# The constants of scoregaze.aligning that each variant sets.
 VARIANTS: dict[str, dict[str, float]] = {
     WHOLE: {},
     "Without the page-long chain": {
@@ -43,7 +43,7 @@ def rows(cases: list[Case], variants: dict[str, dict[str, float]]) -> list[str]:
     for name, constants in variants.items():
         with contextlib.ExitStack() as changes:
             for constant, value in constants.items():
-                changes.enter_context(mock.patch(f"scoregaze.decode.{constant}", value))
+                changes.enter_context(mock.patch(f"scoregaze.aligning.{constant}", value))
             scored = evaluate(cases, align)
         figures = scored.to_dict()["end_to_end"]
         cells = [f"{figure} {figures[figure]['f_score']:.1f}" for figure in FIGURES if figure in figures]

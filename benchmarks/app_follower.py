@@ -15,9 +15,9 @@ import cv2
 from scoregaze import example
 from scoregaze.app.shelf import Shelf, describe
 from scoregaze.app.store import Store
-from training.compose import random_score
-from training.made import engrave
-from training.score import midi_bytes
+from training.camera.made import engrave
+from training.music.compose import random_score
+from training.music.score import midi_bytes
 
 
 def piece_of(files: list[Path], folder: Path) -> dict:

@@ -11,14 +11,14 @@ import numpy as np
 import pypdfium2
 from PIL import Image
 
-from training import clips_scripts
-from training.clips import FPS
-from training.clips_truth import made_up_piece
-from training.compose import random_score
-from training.made import Sheet, engrave
-from training.scenes import photograph
-from training.score import Sound, midi_bytes
-from training.score_mei import mei_of
+from training.camera import clips_scripts
+from training.camera.clips import FPS
+from training.camera.clips_truth import made_up_piece
+from training.camera.made import Sheet, engrave
+from training.camera.scenes import photograph
+from training.music.compose import random_score
+from training.music.score import Sound, midi_bytes
+from training.music.score_mei import mei_of
 from training.views import Camera, write_views
 
 PIECE_BARS, LONG_BARS = 48, 3000

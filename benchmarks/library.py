@@ -22,7 +22,7 @@ import verovio
 
 import scoregaze
 from benchmarks.measuring import peak_mb
-from scoregaze.piece.piece import load_piece
+from scoregaze.reference.piece import load_piece
 
 FILES = 10_000
 DIVISION = 480

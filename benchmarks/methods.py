@@ -12,8 +12,8 @@ from pathlib import Path
 import scoregaze
 from scoregaze.evaluation import Evaluation, evaluate, read_cases, spread
 from scoregaze.evaluation.counts import Count
-from training.compose import random_score
-from training.score_mei import mei_of
+from training.music.compose import random_score
+from training.music.score_mei import mei_of
 from training.views import Camera, write_views
 
 METHODS = "greedy,crf,crf-pairwise,default"

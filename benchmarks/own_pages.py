@@ -5,11 +5,11 @@ import itertools
 import numpy as np
 
 import scoregaze
-from training.compose import random_score
-from training.forms import FORMS, in_form
-from training.made import engrave, sounds_right
-from training.score import Part, Score, midi_bytes
-from training.verovio_pages import FONTS
+from training.camera.made import engrave, sounds_right
+from training.engraving.verovio_pages import FONTS
+from training.music.compose import random_score
+from training.music.forms import FORMS, in_form
+from training.music.score import Part, Score, midi_bytes
 
 PIECES = 40
 SPACES_PX = (6, 14)

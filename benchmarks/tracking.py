@@ -13,9 +13,9 @@ import cv2
 import numpy as np
 
 from scoregaze import Tracker
-from training import clips_scripts as scripts
-from training.clips import FPS, Clip, Print
-from training.clips_truth import Tally, made_up_piece
+from training.camera import clips_scripts as scripts
+from training.camera.clips import FPS, Clip, Print
+from training.camera.clips_truth import Tally, made_up_piece
 
 SPACE_PX = 6  # an A4 page that is a third of the frame wide
 BARS = 110  # four pages

@@ -1,8 +1,8 @@
 """Compares an alignment with the truth about a score of our own."""
 
 import scoregaze
-from training.made import engrave, sounds_right
-from training.score import midi_bytes
+from training.camera.made import engrave, sounds_right
+from training.music.score import midi_bytes
 
 
 def systems(alignment):

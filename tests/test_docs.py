@@ -21,11 +21,11 @@ from scoregaze.app.store import Store
 from scoregaze.evaluation import read_cases
 from scoregaze.example import MIDI, PHOTO
 from tests.app.driving import call
-from tests.test_track_command import write_video
-from training.compose import random_score
-from training.made import engrave
-from training.score import midi_bytes
-from training.score_mei import mei_of
+from tests.cli.test_track_command import write_video
+from training.camera.made import engrave
+from training.music.compose import random_score
+from training.music.score import midi_bytes
+from training.music.score_mei import mei_of
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

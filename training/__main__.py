@@ -46,12 +46,12 @@ def _make_pages(module: str, source: Path, folder: Path, **variables: str) -> Pa
 def _fit(output: Path, steps: float, shares: dict[Path, float], *options: object) -> list[object]:
     output.parent.mkdir(parents=True, exist_ok=True)
     pages = [part for folder, share in shares.items() for part in ("--pages", folder, share)]
-    return ["training.fit", output.name, output, "--steps", max(round(steps), 1), *pages, *options]
+    return ["training.networks.fit", output.name, output, "--steps", max(round(steps), 1), *pages, *options]
 
 
 def rebuild(scores: Path, scans: Path, folder: Path, go_on: bool, share_of_steps: float) -> Path:
     """Returns the folder of the final weights."""
-    engraved = _make_pages("training.engrave", scores, folder / "engraved")
+    engraved = _make_pages("training.engraving.engrave", scores, folder / "engraved")
     start, labeller = CHECKPOINTS, Path(scoregaze.vision.__file__).parent
     if not go_on:
         start = labeller = folder / "engraved-only"
@@ -59,7 +59,7 @@ def rebuild(scores: Path, scans: Path, folder: Path, go_on: bool, share_of_steps
             _fit(start / name, own.engraved_steps * share_of_steps, {engraved: 1}) for name, own in SCHEDULES.items()
         ]
         _run_together(*fits, **KEEP_MEMORY)
-    labelled = _make_pages("training.scans", scans, folder / "scans", SCOREGAZE_WEIGHTS=str(labeller))
+    labelled = _make_pages("training.engraving.scans", scans, folder / "scans", SCOREGAZE_WEIGHTS=str(labeller))
     fits = []
     for name, own in SCHEDULES.items():
         shares = {engraved: 1 - own.scans_share, labelled: own.scans_share}

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from scoregaze.example import MIDI, PHOTO
-from training.ageing import lettering, stamp
-from training.scenes import photograph
-from training.score import Bar, Part, Score, midi_bytes
-from training.score_mei import mei_of
-from training.verovio_pages import Engraving
+from training.camera.ageing import lettering, stamp
+from training.camera.scenes import photograph
+from training.engraving.verovio_pages import Engraving
+from training.music.score import Bar, Part, Score, midi_bytes
+from training.music.score_mei import mei_of
 
 # The Minuet in G from Anna Magdalena Bach's notebook of 1725, with the left hand as a single voice.
 BARS = """

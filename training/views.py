@@ -16,11 +16,11 @@ import mido
 import numpy as np
 
 from scoregaze.evaluation.truth import FORMAT
-from training.camera import View
-from training.made import STYLE
-from training.pages import LabelledPage
-from training.scenes import photograph
-from training.verovio_pages import XML_ID, Engraving
+from training.camera.lens import View
+from training.camera.made import STYLE
+from training.camera.scenes import photograph
+from training.engraving.pages import LabelledPage
+from training.engraving.verovio_pages import XML_ID, Engraving
 
 SCORE_ENDINGS = (".musicxml", ".xml", ".mei", ".krn", ".abc")
 TURN_RAD = 0.08  # at most, either way

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from scoregaze.errors import ScoregazeError
-from scoregaze.piece.form import first_full_bar, grid_bar
-from scoregaze.piece.piece import Piece
+from scoregaze.reference.form import first_full_bar, grid_bar
+from scoregaze.reference.piece import Piece
 
 MAX_TRANSPOSITION = 48
 

@@ -7,16 +7,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from scoregaze import threads
-from scoregaze.decode.decoder import decode
-from scoregaze.decode.lines import read_lines
-from scoregaze.decode.search import Search
+from scoregaze.aligning.decoder import decode
+from scoregaze.aligning.lines import read_lines
+from scoregaze.aligning.search import Search
 from scoregaze.drawing.overlay import notebook_picture
 from scoregaze.errors import ScoregazeError
 from scoregaze.hints import Hints
-from scoregaze.inputs import FileLike, InputFile
-from scoregaze.pictures import Picture, Source, open_documents
-from scoregaze.piece.piece import load_piece
-from scoregaze.piece.spelling import likeliest_key
+from scoregaze.io.inputs import FileLike, InputFile
+from scoregaze.io.pictures import Picture, Source, open_documents
+from scoregaze.reference.piece import load_piece
+from scoregaze.reference.spelling import likeliest_key
 from scoregaze.result import Alignment, Page, System
 from scoregaze.vision.sight import Sight, see
 
@@ -58,10 +58,10 @@ def align(
     source, midi = _in_order(source, midi)
     documents = open_documents(source)
     if method != "default":
-        from scoregaze import paper
+        from scoregaze import baselines
 
         pictures = [picture for document in documents for picture in document]
-        return _showable(paper.align_pictures(pictures, midi, method, hints, progress), pictures)
+        return _showable(baselines.align_pictures(pictures, midi, method, hints, progress), pictures)
     # The piece is read while the first picture is decoded, which leaves a core idle.
     preparing = threads.workers().submit(Aligner, midi, hints)
 

@@ -9,9 +9,9 @@ from scoregaze.app.shelf import Shelf
 from scoregaze.app.store import Store
 from scoregaze.example import MIDI
 from tests.app.driving import call
-from training.compose import random_score
-from training.made import engrave
-from training.score import midi_bytes
+from training.camera.made import engrave
+from training.music.compose import random_score
+from training.music.score import midi_bytes
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

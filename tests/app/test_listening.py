@@ -11,7 +11,7 @@ from scoregaze.app.view import page_dict
 from scoregaze.drawing.flatten import flatten
 from scoregaze.example import MIDI, PHOTO
 from scoregaze.export.job import Job
-from scoregaze.outputs import Outputs
+from scoregaze.io.outputs import Outputs
 from tests.app.driving import ORANGE
 
 BAR_SEC = 1.5

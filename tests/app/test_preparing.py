@@ -9,9 +9,9 @@ import pytest
 import scoregaze
 from scoregaze.drawing.flatten import flatten
 from scoregaze.example import MIDI, PHOTO
-from scoregaze.pictures import open_documents
-from scoregaze.piece.midi import read_midi
-from scoregaze.piece.performance import perform
+from scoregaze.io.pictures import open_documents
+from scoregaze.reference.midi import read_midi
+from scoregaze.reference.performance import perform
 
 
 @pytest.mark.parametrize("quarter_turns", [0, 1, 2])

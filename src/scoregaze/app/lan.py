@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from scoregaze.errors import ScoregazeError
-from scoregaze.outputs import replacing
+from scoregaze.io.outputs import replacing
 
 VALID = datetime.timedelta(days=390)  # Apple's devices refuse much longer ones
 RENEWED_BEFORE = datetime.timedelta(days=7)

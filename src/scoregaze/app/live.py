@@ -6,7 +6,7 @@ from typing import Any
 
 from scoregaze.app.recent import Recent
 from scoregaze.errors import ScoregazeError
-from scoregaze.pictures import open_documents
+from scoregaze.io.pictures import open_documents
 from scoregaze.tracking import Tracker
 
 MAX_CAMERAS = 4

@@ -17,13 +17,13 @@ from scoregaze.app.store import NotFoundError, Original, Record, Store
 from scoregaze.app.view import ShownPage, in_order_of_play, jpeg
 from scoregaze.errors import ScoregazeError
 from scoregaze.hints import Hints
-from scoregaze.inputs import InputFile
-from scoregaze.outputs import replacing
-from scoregaze.pictures import Picture, open_documents
-from scoregaze.piece.midi import read_midi
-from scoregaze.piece.performance import Performance, perform
-from scoregaze.piece.piece import load_piece
+from scoregaze.io.inputs import InputFile
+from scoregaze.io.outputs import replacing
+from scoregaze.io.pictures import Picture, open_documents
 from scoregaze.pipeline import Aligner, Seen, see_documents
+from scoregaze.reference.midi import read_midi
+from scoregaze.reference.performance import Performance, perform
+from scoregaze.reference.piece import load_piece
 from scoregaze.vision.sight import Sight
 
 MAX_PAGES = 300

@@ -11,8 +11,8 @@ from scoregaze.app.shelf import Reading, describe, title_of
 from scoregaze.app.store import Record
 from scoregaze.app.view import ShownPage, in_order_of_play, jpeg
 from scoregaze.export.job import Job
-from scoregaze.piece.midi import read_midi
-from scoregaze.piece.performance import perform
+from scoregaze.reference.midi import read_midi
+from scoregaze.reference.performance import perform
 
 STATIC = Path(__file__).with_name("static")
 IMPORT = re.compile(r'from "\./([\w-]+\.js)"')

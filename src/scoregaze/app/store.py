@@ -15,7 +15,7 @@ from typing import Any
 import platformdirs
 
 from scoregaze.errors import ScoregazeError
-from scoregaze.outputs import replacing
+from scoregaze.io.outputs import replacing
 
 FORMAT = 1
 RECORD = "piece.json"

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from scoregaze.drawing.flatten import FlatLeaf, flatten
-from scoregaze.pictures import Picture
+from scoregaze.io.pictures import Picture
 from scoregaze.problems import PROBLEMS
 from scoregaze.result import Alignment, Page
 

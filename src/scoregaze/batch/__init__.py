@@ -10,7 +10,7 @@ from scoregaze.batch.journal import Journal, stamps
 from scoregaze.batch.pairs import Pair
 from scoregaze.batch.work import FAILED, Outcome, align_pair
 from scoregaze.errors import ScoregazeError
-from scoregaze.inputs import InputFile
+from scoregaze.io.inputs import InputFile
 from scoregaze.processes import worker_processes
 
 QUEUED_PER_WORKER = 2

@@ -10,7 +10,7 @@ from pathlib import Path
 from scoregaze.batch.pairs import Pair
 from scoregaze.batch.work import FAILED, Outcome
 from scoregaze.export.table import write_rows
-from scoregaze.outputs import Outputs, make_folder
+from scoregaze.io.outputs import Outputs, make_folder
 
 FORMAT = 1
 MAX_STEM_CHARACTERS = 50

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scoregaze.errors import ScoregazeError
-from scoregaze.inputs import MIDI_ENDINGS, PICTURE_ENDINGS, InputFile, files_under
+from scoregaze.io.inputs import MIDI_ENDINGS, PICTURE_ENDINGS, InputFile, files_under
 
 MAX_PAIRS = 1_000_000
 MAX_LIST_BYTES = 200_000_000

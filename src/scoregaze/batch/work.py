@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from scoregaze.errors import ScoregazeError
-from scoregaze.inputs import InputFile
+from scoregaze.io.inputs import InputFile
 from scoregaze.problems import PROBLEMS
 from scoregaze.result import Alignment
 

@@ -10,7 +10,7 @@ from scoregaze.cli.formats import JSON_FORMATS, writer_for
 from scoregaze.cli.identify import find_in_folder
 from scoregaze.cli.terminal import print_alignment, printable, progress_bar
 from scoregaze.errors import ScoregazeError
-from scoregaze.inputs import MIDI_ENDINGS, InputFile
+from scoregaze.io.inputs import MIDI_ENDINGS, InputFile
 
 
 def split_arguments(files: Sequence[Path]) -> tuple[list[Path], Path]:
@@ -85,7 +85,7 @@ def align(
 
     from scoregaze import pipeline
     from scoregaze.export.job import Job
-    from scoregaze.outputs import Outputs
+    from scoregaze.io.outputs import Outputs
 
     if output:
         Outputs(files).check(output)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from scoregaze.cli.terminal import NOTHING_MATCHED, printable, stopping
-from scoregaze.inputs import MIDI_ENDINGS
+from scoregaze.io.inputs import MIDI_ENDINGS
 from scoregaze.problems import PROBLEMS, nearest_miss
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def track(source: str, midi: str, output: Path | None) -> None:
     if source.lower().endswith(MIDI_ENDINGS):
         source, midi = midi, source
 
-    from scoregaze.outputs import Outputs
+    from scoregaze.io.outputs import Outputs
     from scoregaze.tracking import Tracker
     from scoregaze.tracking.recording import json_line, recording
     from scoregaze.tracking.video import Video

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scoregaze.drawing.levelling import Levelling
-from scoregaze.pictures import Picture
+from scoregaze.io.pictures import Picture
 from scoregaze.result import Page, Staff, System
 from scoregaze.shapes import SMALL_HEAD_SPACES, band, places
 

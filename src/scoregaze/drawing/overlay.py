@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from scoregaze.drawing import pen
-from scoregaze.pictures import Picture
+from scoregaze.io.pictures import Picture
 from scoregaze.result import Note, Page, System
 from scoregaze.shapes import staff_space
 

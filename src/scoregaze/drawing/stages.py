@@ -7,7 +7,7 @@ import numpy as np
 
 from scoregaze.drawing import pen
 from scoregaze.drawing.overlay import STAFF_COLOURS
-from scoregaze.pictures import Picture
+from scoregaze.io.pictures import Picture
 from scoregaze.vision.geometry import transform
 from scoregaze.vision.light import ink
 from scoregaze.vision.networks import sigmoid

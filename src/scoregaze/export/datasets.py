@@ -9,7 +9,7 @@ import numpy as np
 
 from scoregaze.errors import ScoregazeError
 from scoregaze.export.job import Job, one_file
-from scoregaze.piece.piece import load_piece
+from scoregaze.reference.piece import load_piece
 from scoregaze.result import Point, System
 from scoregaze.shapes import head_box, staff_space
 

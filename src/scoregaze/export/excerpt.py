@@ -8,7 +8,7 @@ import mido
 import numpy as np
 
 from scoregaze.export.job import Job, one_file
-from scoregaze.piece.midi import (
+from scoregaze.reference.midi import (
     CONTROLLER,
     DEFAULT_TEMPO_US,
     KIND_BITS,
@@ -18,7 +18,7 @@ from scoregaze.piece.midi import (
     MidiFile,
     read_midi,
 )
-from scoregaze.piece.piece import piece_of
+from scoregaze.reference.piece import piece_of
 
 JOIN_QUARTERS = 0.05
 SNAP_QUARTERS = 0.02  # a result's times are rounded to the millisecond

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from PIL import Image
 
-from scoregaze import paper
+from scoregaze import baselines
 from scoregaze.drawing.overlay import overlay
 from scoregaze.drawing.stages import default_stages
 from scoregaze.export.job import Job
-from scoregaze.outputs import make_folder
+from scoregaze.io.outputs import make_folder
 
 SAVING = {"quality": 90, "compress_level": 2}  # of JPEG and PNG
 
@@ -29,7 +29,7 @@ def write_overlays(job: Job, path: Path) -> list[Path]:
 
 def write_stages(job: Job, folder: Path, method: str) -> None:
     make_folder(folder)
-    stages = default_stages if method == "default" else paper.stages
+    stages = default_stages if method == "default" else baselines.stages
     for number, (page, picture) in enumerate(job.pages(), 1):
         for order, (name, pixels) in enumerate([*stages(picture), ("notes", overlay(page, picture))], 1):
             with job.outputs.writing(folder / f"page{number}-{order}-{name}.png") as (scratch,):

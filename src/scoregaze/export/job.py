@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from scoregaze.outputs import Outputs
-from scoregaze.pictures import Picture, open_documents
+from scoregaze.io.outputs import Outputs
+from scoregaze.io.pictures import Picture, open_documents
 from scoregaze.result import Alignment, Page
 
 

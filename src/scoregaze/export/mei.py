@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from scoregaze.export.job import Job, one_file
-from scoregaze.piece.piece import Piece, load_piece
+from scoregaze.reference.piece import Piece, load_piece
 from scoregaze.result import Measure, Note, Page, System
 from scoregaze.shapes import head_box, places
 

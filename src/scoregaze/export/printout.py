@@ -11,7 +11,7 @@ from PIL import Image
 from scoregaze.drawing.flatten import FlatLeaf, flatten
 from scoregaze.drawing.overlay import draw_labels
 from scoregaze.export.job import Job, one_file
-from scoregaze.pictures import Picture, pdfium_lock
+from scoregaze.io.pictures import Picture, pdfium_lock
 
 A4_PT = (595, 842)
 MARGIN_PT = 18

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from scoregaze.decode.lines import read_lines
+from scoregaze.aligning.lines import read_lines
 from scoregaze.hints import Hints
+from scoregaze.io.pictures import Source, open_documents
 from scoregaze.library import fingerprints
 from scoregaze.library.index import Index
-from scoregaze.pictures import Source, open_documents
 from scoregaze.pipeline import Aligner, Progress, Seen, see_documents
 from scoregaze.problems import nearest_miss
 from scoregaze.result import Alignment

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from scoregaze.decode.lines import Line
-from scoregaze.decode.readings import plain_pitches, telling
-from scoregaze.piece.piece import Piece
+from scoregaze.aligning.lines import Line
+from scoregaze.aligning.readings import plain_pitches, telling
+from scoregaze.reference.piece import Piece
 
 LENGTH = 6  # notes in a fingerprint
 TOGETHER_QUARTERS = 0.06

@@ -13,12 +13,12 @@ import numpy as np
 import platformdirs
 
 from scoregaze.errors import ScoregazeError
-from scoregaze.inputs import MIDI_ENDINGS, files_under
+from scoregaze.io.inputs import MIDI_ENDINGS, files_under
+from scoregaze.io.outputs import replacing
 from scoregaze.library import fingerprints
 from scoregaze.library.fingerprints import NO_PRINTS
-from scoregaze.outputs import replacing
-from scoregaze.piece.piece import load_piece
 from scoregaze.processes import worker_processes
+from scoregaze.reference.piece import load_piece
 
 VERSION = 1  # of the fingerprints; an index of another version is built anew
 MAX_FILES = 1_000_000

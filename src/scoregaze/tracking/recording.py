@@ -9,7 +9,7 @@ import cv2
 
 from scoregaze.drawing.overlay import draw_page
 from scoregaze.errors import ScoregazeError
-from scoregaze.outputs import Outputs
+from scoregaze.io.outputs import Outputs
 from scoregaze.result import Alignment
 from scoregaze.tracking.video import Shot
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from scoregaze import threads
 from scoregaze.hints import Hints
-from scoregaze.inputs import FileLike
-from scoregaze.pictures import Picture, open_documents
+from scoregaze.io.inputs import FileLike
+from scoregaze.io.pictures import Picture, open_documents
 from scoregaze.pipeline import Aligner, Seen
 from scoregaze.tracking.frame import Frame
 from scoregaze.tracking.leaf import Leaf, ReadLeaf, Sighting, without_doubles

@@ -11,8 +11,8 @@ import numpy as np
 from scoregaze import threads
 from scoregaze.errors import ScoregazeError
 from scoregaze.hints import Hints
-from scoregaze.inputs import FileLike
-from scoregaze.pictures import open_documents
+from scoregaze.io.inputs import FileLike
+from scoregaze.io.pictures import open_documents
 from scoregaze.result import Alignment, Page
 from scoregaze.tracking.frame import Frame
 from scoregaze.tracking.leaf import Leaf, Sighting, without_doubles

@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 
 from scoregaze.errors import ScoregazeError
-from scoregaze.inputs import InputFile
+from scoregaze.io.inputs import InputFile
 
 STREAM_SCHEMES = ("http", "https", "rtsp", "rtsps", "rtmp", "rtmps", "srt", "tcp", "udp")
 STREAM_TIMEOUT_MS = 10_000

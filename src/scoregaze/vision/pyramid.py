@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from scoregaze.pictures import Picture
+from scoregaze.io.pictures import Picture
 
 SAME_SCALE = 1.02  # scales within this factor are not worth a resize
 

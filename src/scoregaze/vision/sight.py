@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from scoregaze import threads
-from scoregaze.pictures import Picture
+from scoregaze.io.pictures import Picture
 from scoregaze.vision import comb, networks
 from scoregaze.vision.arranging import arrange
 from scoregaze.vision.outline import paper_outline

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from scoregaze import threads
-from scoregaze.pictures import Picture
+from scoregaze.io.pictures import Picture
 from scoregaze.vision import networks
 from scoregaze.vision.geometry import transform
 from scoregaze.vision.light import local_contrast

@@ -1,0 +1,106 @@
+"""Reads a staff as a musician would: which clef, key signature and accidental are in force at each head."""
+
+import numpy as np
+
+from scoregaze.reference.spelling import ALTO, BASS, TREBLE
+from scoregaze.vision.staves import HEADER_SPACES, Staff
+from scoregaze.vision.vocabulary import CLEFS, Accidental, Kind, Ottava
+
+CLEF_BELIEF = 0.4
+C_CLEF_BELIEF = 0.2  # the network doubts the small ones
+ONE_CLEF_SPACES = 2
+KEY_SIGN_BELIEF = 0.25
+KEY_GAP_SPACES = 2.1
+KEY_LEAD_SPACES = 4  # after its clef or barline
+# The belief that a signature's signs need together: at a staff's start, and further on if there is one or are several.
+OPENING_KEY_BELIEF, LONE_SIGN_BELIEF, SEVERAL_SIGNS_BELIEF = 0.4, 0.85, 1.4
+BINDING_HEAD = 0.4  # the accidental of a fainter head does not hold for the bar
+
+UNMARKED = 9  # no accidental is in force
+OCTAVES = np.array([0, 1, -1])  # by Ottava
+HEAD = np.dtype(
+    [
+        ("staff", "i8"), ("x", "f8"), ("own_x", "f8"), ("step", "i8"), ("column", "i8"),
+        ("belief", "f8"), ("beside", "f8", 2), ("tied", "f8"), ("small", "f8"), ("stroked", "f8"),
+        ("value", "i8"), ("dotted", "?"), ("ottava", "f8", len(Ottava)), ("signed", "?"), ("accidental", "i8"),
+        ("key", "i8"), ("seen_clef", "i8"), ("clef_was_seen", "?"),
+        # Latent: first as they were seen, and then as the MIDI file settles them.
+        ("clef", "i8"), ("octave", "i8"), ("transposition", "i8"), ("silent", "?"),
+    ],
+    align=True,
+)  # fmt: skip
+
+
+def read_heads(staff: Staff, barlines_x: np.ndarray, usual_clef: int, usual_key: int) -> np.ndarray:
+    """The staff's heads. The usual clef and key stand in where the staff's start is not to be seen."""
+    marks = staff.of_kind(Kind.HEAD)
+    heads = np.zeros(len(marks), HEAD)
+    for shared in ("step", "belief", "beside", "tied", "small", "stroked", "ottava"):
+        heads[shared] = marks[shared]
+    heads["own_x"], heads["value"], heads["dotted"] = marks["x"], marks["value"].argmax(axis=1), marks["dotted"] > 0.5
+    clefs_x, clefs = _clefs(staff)
+    has_header = bool(clefs) and clefs_x[0] < staff.left + HEADER_SPACES
+    in_force = np.searchsorted(clefs_x, marks["x"])
+    heads["clef"] = heads["seen_clef"] = np.array([usual_clef, *clefs])[in_force]
+    heads["clef_was_seen"] = in_force > 0
+    keys_x, keys = _keys(staff, [*clefs_x, *barlines_x.tolist()])
+    heads["key"] = np.array([0 if has_header else usual_key, *keys])[np.searchsorted(keys_x, marks["x"])]
+    heads["octave"] = OCTAVES[marks["ottava"].argmax(axis=1)]
+    signs = marks["accidental"].argmax(axis=1)
+    heads["signed"] = signs != Accidental.NONE
+    heads["accidental"] = _accidentals_in_force(heads, signs, np.searchsorted(barlines_x, marks["x"]))
+    return heads
+
+
+def _clefs(staff: Staff) -> tuple[list[float], list[int]]:
+    seen = [
+        (x, belief, _clef(kind, step))
+        for kind, x, step, belief in staff.of_kind(*CLEFS)[["kind", "x", "step", "belief"]].tolist()
+        if belief >= (C_CLEF_BELIEF if kind == Kind.C_CLEF else CLEF_BELIEF)
+    ]
+    kept = [
+        (x, clef)
+        for x, belief, clef in seen
+        if not any(abs(x - other_x) < ONE_CLEF_SPACES and belief < other for other_x, other, _ in seen)
+    ]
+    return [x for x, _ in kept], [clef for _, clef in kept]
+
+
+def _clef(kind: Kind, step: int) -> int:
+    line = min(max(round(step / 2), -2), 2)  # from the middle one
+    return {Kind.G_CLEF: TREBLE, Kind.F_CLEF: BASS}.get(kind, ALTO - 2 * line)
+
+
+def _keys(staff: Staff, openers_x: list[float]) -> tuple[list[float], list[int]]:
+    """Key signatures, which follow a clef or a barline."""
+    marks = staff.of_kind(Kind.KEY_SHARP, Kind.KEY_FLAT, Kind.KEY_NATURAL, belief=KEY_SIGN_BELIEF)
+    groups: list[list[tuple[Kind, float, float]]] = []
+    for sign in marks[["kind", "x", "belief"]].tolist():
+        if not groups or sign[1] - groups[-1][-1][1] > KEY_GAP_SPACES:
+            groups.append([])
+        groups[-1].append(sign)
+    keys_x, keys = [], []
+    for kinds, (x, *others), beliefs in (zip(*group, strict=True) for group in groups):
+        is_first = x < staff.left + HEADER_SPACES + 1
+        needed = OPENING_KEY_BELIEF if is_first else SEVERAL_SIGNS_BELIEF if others else LONE_SIGN_BELIEF
+        if sum(beliefs) > needed and (is_first or any(0 < x - opener < KEY_LEAD_SPACES for opener in openers_x)):
+            sharps, flats = kinds.count(Kind.KEY_SHARP), kinds.count(Kind.KEY_FLAT)
+            keys_x.append(x)
+            keys.append(min(sharps, 7) if sharps > flats else -min(flats, 7))
+    return keys_x, keys
+
+
+def _accidentals_in_force(heads: np.ndarray, signs: np.ndarray, bars: np.ndarray) -> list[int]:
+    """An accidental holds to the end of its bar, and through a tie beyond it."""
+    last: dict[int, tuple[int, int]] = {}
+    found = []
+    written = np.where(signs == Accidental.NONE, UNMARKED, signs - Accidental.NATURAL)
+    columns = (heads["clef"] + heads["step"], written, bars, heads["tied"] >= 0.5, heads["belief"] > BINDING_HEAD)
+    for degree, sign, bar, is_tied, binds in zip(*(column.tolist() for column in columns), strict=True):
+        since, accidental = last.get(degree, (bar, UNMARKED))
+        if sign != UNMARKED or (since != bar and not is_tied):
+            since, accidental = bar, sign
+        if binds:
+            last[degree] = (since, accidental)
+        found.append(accidental)
+    return found

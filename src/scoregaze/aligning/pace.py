@@ -1,0 +1,68 @@
+"""Times and counts bars by the notes around their barlines, for a file without a true bar grid."""
+
+import numpy as np
+
+from scoregaze.aligning.bars import Bar, Stretch
+from scoregaze.reference.piece import ON_GRID_QUARTERS
+
+NEARBY_BARS = 7
+# Shares of a usual bar's length
+STRICT_TIME = 0.004
+LAST_BAR_SLACK = 0.12
+SPLIT_BAR_SLACK = 0.15
+MULTI_REST_SLACK = 0.02
+PLAUSIBLE_LENGTHS = (0.62, 1.6)
+LIKE_LENGTH = 0.1
+
+
+def time_by_pace(stretch: Stretch) -> np.ndarray:
+    """The time of each barline. It sets the bars' counts."""
+    times = _barline_times(stretch)
+    _count(stretch.bars, np.diff(times))
+    return times
+
+
+def local_medians(lengths: np.ndarray) -> np.ndarray:
+    width = min(NEARBY_BARS, len(lengths))
+    medians = np.sort(np.lib.stride_tricks.sliding_window_view(lengths, width), axis=1)[:, width // 2]
+    return medians[np.clip(np.arange(len(lengths)) - width // 2, 0, len(medians) - 1)]
+
+
+def _barline_times(stretch: Stretch) -> np.ndarray:
+    """A bar that starts with a note starts when that does. The others keep the pace of their neighbours."""
+    bars, (earliest, latest) = stretch.bars, stretch.barline_windows()
+    latest = np.minimum(latest, stretch.onsets.piece.end)
+    struck = [index for index, bar in enumerate(bars) if len(bar.struck)]
+    if len(struck) < 2:
+        return np.linspace(latest[0], latest[-1], len(latest))
+    on_downbeat = [index for index in struck if bars[index].lead_spaces() < 0]
+    anchors, places = np.array(on_downbeat if len(on_downbeat) > 1 else struck), np.arange(len(latest))
+    times = np.interp(places, anchors, latest[anchors])
+    paces = local_medians(np.diff(latest[anchors]) / np.diff(anchors))
+    times += paces[0] * np.minimum(places - anchors[0], 0) + paces[-1] * np.maximum(places - anchors[-1], 0)
+    # Where both neighbours keep strict time, a rest too narrow to notice must not delay the barline between them.
+    middles, lengths = (times[:-2] + times[2:]) / 2, (times[2:] - times[:-2]) / 2
+    is_strict = np.abs(lengths / np.interp(places[1:-1], anchors[1:], paces) - 1) < STRICT_TIME
+    times[1:-1] = np.where(is_strict & (middles > earliest[1:-1]), middles, times[1:-1])
+    is_early = times <= earliest + ON_GRID_QUARTERS
+    is_early[-1] |= latest[-1] - times[-1] < LAST_BAR_SLACK * paces[-1]
+    return np.maximum.accumulate(np.clip(np.where(is_early, latest, times), 0, latest))
+
+
+def _count(bars: list[Bar], lengths: np.ndarray) -> None:
+    """A bar counts for one if it is about as long as a neighbour. Otherwise a barline was missed, or imagined."""
+    lengths = np.maximum(lengths, 1e-6)
+    shares = (lengths / local_medians(lengths)).tolist()
+    for index, (bar, share) in enumerate(zip(bars, shares, strict=True)):
+        may_split = index > 0 and (bar.left is not bars[index - 1].right or bar.left.double)
+        if may_split and abs(shares[index - 1] + share - 1) < SPLIT_BAR_SLACK:
+            bar.count = 0
+            if index > 1:
+                bars[index - 1].count = 1
+        elif bar.opens_line and not bar.right.belief:  # a line without barlines
+            bar.count = None
+        elif bar.is_multi_rest:
+            bar.count = round(share) if abs(share - round(share)) < MULTI_REST_SLACK else None
+        elif 0 < index < len(bars) - 1 and not PLAUSIBLE_LENGTHS[0] < share < PLAUSIBLE_LENGTHS[1]:
+            is_unlike = np.abs(lengths[[index - 1, index + 1]] / lengths[index] - 1) > LIKE_LENGTH
+            bar.count = None if is_unlike.all() else 1

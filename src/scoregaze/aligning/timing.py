@@ -1,0 +1,64 @@
+"""Gives every played bar its start and end: by the file's grid if that is true, and else by the notes."""
+
+import itertools
+
+import numpy as np
+
+from scoregaze.aligning.bars import Bar, Stretch
+from scoregaze.aligning.grid import TRUE_GRID_AGREEMENT, grid_agreement, time_on_grid
+from scoregaze.aligning.pace import local_medians, time_by_pace
+from scoregaze.reference.form import PICKUP_SHARE, grid_bar
+
+# Shares of a full bar
+NEARLY_FULL_SHARE = 0.8
+LEAST_PICKUP_SHARE = 0.2  # a first note earlier in its bar than this follows a rest
+ROUNDING_SHARE = 0.01
+PLAIN_REST_SPACES = 3.0
+
+
+def time_bars(stretches: list[Stretch]) -> None:
+    """Sets the start, end and count of the bars of one document."""
+    on_grid = grid_agreement(stretches) >= TRUE_GRID_AGREEMENT
+    for stretch in stretches:
+        stretch.on_grid = on_grid
+        times = time_on_grid(stretch) if on_grid else time_by_pace(stretch)
+        for bar, (start, end) in zip(stretch.bars, itertools.pairwise(times.tolist()), strict=True):
+            bar.start, bar.end = start, end
+        if stretch.closes_file and stretch.bars[-1].right.double:  # a last chord may be held beyond its bar
+            stretch.bars[-1].end = max(float(times[-1]), stretch.onsets.piece.end)
+        for bar, length in zip(stretch.bars, _full_lengths(stretch, times), strict=True):
+            is_first = bar.opens_piece or (bar is stretch.bars[0] and stretch.start == 0)
+            if len(bar.struck) and (is_pickup(bar, stretch, length) if is_first else _is_upbeat(bar, stretch, length)):
+                bar.start = float(stretch.onsets.starts[bar.struck[0]])
+
+
+def _full_lengths(stretch: Stretch, times: np.ndarray) -> np.ndarray:
+    """How long a full bar is around each bar."""
+    if not stretch.on_grid:
+        return local_medians(np.diff(times))
+    lengths = np.diff(stretch.onsets.piece.bar_starts)
+    return lengths[np.minimum(grid_bar(stretch.onsets.piece, times[:-1]) + 1, len(lengths) - 1)]
+
+
+def _missing_share(bar: Bar, stretch: Stretch, full_length: float) -> float:
+    """Of a full bar, before this one's first struck note."""
+    return 1 - ((bar.end or 0) - stretch.onsets.starts[bar.struck[0]]) / max(full_length, 1e-6)
+
+
+def _is_upbeat(bar: Bar, stretch: Stretch, full_length: float) -> bool:
+    """Whether a picture opens with the second half of a split bar, and so has no room for the first half's rests."""
+    if bar is not stretch.bars[0] or not bar.opens_line or bar.line.cut_left or stretch.follows:
+        return False
+    return _missing_share(bar, stretch, full_length) >= PICKUP_SHARE and bar.lead_spaces() < 0
+
+
+def is_pickup(bar: Bar, stretch: Stretch, full_length: float) -> bool:
+    """Whether a piece's first bar is short, or only starts with a rest."""
+    if bar.start is None or bar.end is None:
+        return False
+    if not len(bar.struck):
+        return stretch.on_grid and bar.end - bar.start < NEARLY_FULL_SHARE * full_length
+    missing = _missing_share(bar, stretch, full_length)
+
+    room_spaces = PLAIN_REST_SPACES if missing >= PICKUP_SHARE - ROUNDING_SHARE else 0
+    return bool(missing > LEAST_PICKUP_SHARE and bar.lead_spaces() < room_spaces)

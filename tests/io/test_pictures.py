@@ -1,0 +1,197 @@
+"""A picture as people really save it gives the same result as a clean one."""
+
+import io
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pillow_heif
+import pytest
+from PIL import Image, ImageOps
+
+import scoregaze
+from scoregaze import ScoregazeError
+from scoregaze.io import pictures
+from tests.checks import assert_all_right, paired, systems
+from training.camera.made import engrave
+from training.music.compose import random_score
+from training.music.score import midi_bytes
+
+
+@pytest.fixture(scope="module")
+def made():
+    score = random_score(61, 10)
+    sounds, heads = score.perform()
+    return engrave(score, pageHeight=1500)[0], midi_bytes(sounds), heads
+
+
+def saved(image, form, **options):
+    written = io.BytesIO()
+    image.save(written, form, **options)
+    return written.getvalue()
+
+
+def tagged(image, form, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    stored = image.transpose(
+        {3: Image.Transpose.ROTATE_180, 6: Image.Transpose.ROTATE_90, 8: Image.Transpose.ROTATE_270}[orientation]
+    )
+    return saved(stored, form, exif=exif)
+
+
+def transparent(image):
+    black = Image.new("RGBA", image.size)
+    black.putalpha(ImageOps.invert(image))
+    return black
+
+
+def speckled(image):
+    flips = np.random.default_rng(0).random(image.size[::-1]) < 0.01
+    return Image.fromarray((np.asarray(image) > 190) ^ flips)
+
+
+def heic(image):
+    written = io.BytesIO()
+    pillow_heif.from_pillow(image.convert("RGB")).save(written, enc_params={"preset": "ultrafast"})
+    return written.getvalue()
+
+
+FORMS = {
+    "cmyk": lambda image: saved(image.convert("CMYK"), "JPEG"),
+    "exif 3": lambda image: tagged(image, "JPEG", 3),
+    "exif 6": lambda image: tagged(image, "JPEG", 6),
+    "exif 8 in tiff": lambda image: tagged(image, "TIFF", 8),
+    "exif 6 in png": lambda image: tagged(image, "PNG", 6),
+    "exif 6 in webp": lambda image: tagged(image, "WEBP", 6),
+    "sixteen bits": lambda image: saved(Image.fromarray(np.asarray(image, np.uint16) * 200 + 3000), "PNG"),
+    "transparent": lambda image: saved(transparent(image), "PNG"),
+    "palette": lambda image: saved(image.convert("P"), "GIF"),
+    "dark mode": lambda image: saved(ImageOps.invert(image), "PNG"),
+    "fax": lambda image: saved(speckled(image), "TIFF", compression="group4"),
+    "heic": heic,
+    "pdf": lambda image: saved(image, "PDF", resolution=72),
+    "large": lambda image: saved(image.resize((5 * image.width, 5 * image.height)), "JPEG"),
+    "rgb array": lambda image: np.asarray(image.convert("RGB")),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms_of_one_page(made, form):
+    sheet, midi, heads = made
+    alignment = scoregaze.align(FORMS[form](Image.fromarray(sheet.pixels)), midi)
+    (page,) = alignment.pages
+    assert page.height / page.width == pytest.approx(sheet.pixels.shape[0] / sheet.pixels.shape[1], abs=1e-3)
+    assert page.unit == ("pt" if form == "pdf" else "px")
+    assert_all_right(paired([sheet], alignment), heads, at_least=0.96)
+
+
+@pytest.mark.parametrize("degrees", [35, 90, 180, 250])
+def test_a_turned_page_without_a_tag(made, degrees):
+    sheet, midi, heads = made
+    turn = cv2.getRotationMatrix2D(np.array(sheet.pixels.shape[::-1]) / 2, degrees, 1)
+    turn[:, 2] += 850 - np.array(sheet.pixels.shape[::-1]) / 2
+    (page,) = scoregaze.align(cv2.warpAffine(sheet.pixels, turn, (1700, 1700), borderValue=255), midi).pages
+    page.width = sheet.pixels.shape[1]
+    for note in (note for system in page.systems for note in system.notes):
+        note.x, note.y = cv2.invertAffineTransform(turn) @ (note.x, note.y, 1)
+    assert len(sheet.pair(page)) > 0.98 * len(sheet.heads_px)
+    assert_all_right(sheet.pair(page), heads)
+
+
+def test_clefs_cut_off_by_the_pictures_edge():
+    score = random_score(62, 12)
+    score.bars[4].staves = [score.bars[4].staves[0], "treble E4:4 G4:4 A4:4 F4:4"]
+    for bar, text in zip(
+        score.bars[5:9], ("G4:4 B4:4 E4:2", "D4:4 F4:4 A4:2", "C5:4 A4:4 G4:2", "bass C3:4 E3:4 G2:2"), strict=True
+    ):
+        bar.staves = [bar.staves[0], text]
+    sheet, (sounds, heads) = engrave(score)[0], score.perform()
+    cut_px = round(sheet.page.middles[-1, 0, 0] + 3.9 * sheet.space_px)
+    (page,) = scoregaze.align(sheet.pixels[:, cut_px:], midi_bytes(sounds)).pages
+    page.width = sheet.pixels.shape[1]
+    for note in (note for system in page.systems for note in system.notes):
+        note.x += cut_px
+    assert len(sheet.pair(page)) > 0.98 * len(sheet.heads_px)
+    assert_all_right(sheet.pair(page), heads)
+
+
+@pytest.mark.parametrize("form", ["TIFF", "PDF"])
+def test_many_pages_of_photos_in_one_file(form):
+    score = random_score(63, 16)
+    sounds, heads = score.perform()
+    photos = [sheet.photographed(seed) for seed, sheet in enumerate(engrave(score, pageHeight=1500))]
+    first, *rest = (Image.fromarray(photo.pixels) for photo in photos)
+    alignment = scoregaze.align(saved(first, form, save_all=True, append_images=rest), midi_bytes(sounds))
+    assert len(alignment.pages) == len(photos) > 1
+    assert_all_right(paired(photos, alignment), heads, at_least=0.96)
+
+
+def test_arguments_in_either_order(made):
+    sheet, midi, _ = made
+    png = saved(Image.fromarray(sheet.pixels), "PNG")
+    assert systems(scoregaze.align(midi, png)) == systems(scoregaze.align(png, midi))
+
+
+def png_header(side_px):
+    def chunk(kind, body):
+        return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+    return (
+        b"\x89PNG\r\n\x1a\n"
+        + chunk(b"IHDR", struct.pack(">IIBBBBB", side_px, side_px, 8, 0, 0, 0, 0))
+        + chunk(b"IDAT", b"")
+    )
+
+
+def encrypted_pdf(image):
+    lock = b"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <%s> /U <%s> >> /ID [<00> <00>]" % (
+        b"11" * 32,
+        b"22" * 32,
+    )
+    return saved(image, "PDF").replace(b"/Root", lock + b" /Root")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda image: b"", "empty"),
+        (lambda image: b"<html>", "not a picture or PDF"),
+        (lambda image: saved(image, "JPEG")[:30000], "cut off"),
+        (lambda image: saved(image, "PNG")[:9000], "cut off"),
+        (lambda image: heic(image)[:4000], "cut off"),
+        (lambda image: saved(image, "PDF")[:3000], "cut off"),
+        (encrypted_pdf, "encrypted"),
+        (lambda image: png_header(30000), "over the limit of 500 megapixels"),
+    ],
+)
+def test_an_unusable_picture_is_refused_with_its_name_and_cause(made, tmp_path, spoil, cause):
+    path = tmp_path / "page.bin"
+    path.write_bytes(spoil(Image.fromarray(made[0].pixels)))
+    with pytest.raises(ScoregazeError, match=rf"^.*page\.bin: .*{cause}.*$"):
+        scoregaze.align(path, made[1])
+
+
+def test_a_200_megapixel_photo_is_within_the_limits():
+    host_limit = Image.MAX_IMAGE_PIXELS
+    assert pictures.open_documents(png_header(14200))[0][0].width == 14200
+    assert host_limit == Image.MAX_IMAGE_PIXELS
+
+
+def test_too_many_pages_are_refused(made, monkeypatch):
+    monkeypatch.setattr(pictures, "MAX_PAGES", 2)
+    blank = Image.new("L", (9, 9))
+    with pytest.raises(ScoregazeError, match="3 pages is over the limit"):
+        scoregaze.align(saved(blank, "PDF", save_all=True, append_images=[blank] * 2), made[1])
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9000), (9000, 2), (40, 40)])
+def test_a_picture_of_any_shape_has_a_result(made, shape):
+    pixels = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    assert scoregaze.align(pixels, made[1]).pages[0].problem == "no-staves"
+
+
+def test_an_array_of_the_wrong_kind_is_refused(made):
+    with pytest.raises(ScoregazeError, match="expected uint8"):
+        scoregaze.align(np.zeros((9, 9, 3)), made[1])

@@ -1,0 +1,1 @@
+"""Simulated wear, photos and video of pages."""

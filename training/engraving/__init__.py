@@ -1,0 +1,1 @@
+"""Flat pages with their labels: engraved ones, and scans."""

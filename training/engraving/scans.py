@@ -1,0 +1,170 @@
+"""Labels real scans for training, by aligning them with their MIDI files. The result is model-labelled.
+
+The folder holds truth files, each naming a PDF and a MIDI file and marking the beats of each system.
+"""
+
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from scoregaze.aligning.bars import Bar
+from scoregaze.aligning.documents import place_documents
+from scoregaze.aligning.lattice import INSERTED
+from scoregaze.aligning.lines import Line, read_lines
+from scoregaze.aligning.search import Search
+from scoregaze.aligning.voicing import Voicing, voice
+from scoregaze.evaluation.truth import Case, TrueBeat, read_cases
+from scoregaze.hints import Hints
+from scoregaze.io.pictures import Picture, open_documents
+from scoregaze.reference.onsets import NO_NOTE, Onsets
+from scoregaze.reference.piece import load_piece
+from scoregaze.reference.spelling import natural_pitch
+from scoregaze.vision.sight import see
+from scoregaze.vision.staves import Staff
+from scoregaze.vision.vocabulary import LINE_TRAITS, Kind
+from training.engraving.pages import MARK, MIDDLE_POINTS, PAGE_SPACE_PX, UNKNOWN, LabelledPage, mark
+
+TUNING_PIECES = ("mendelssohn_op62no3", "tchaikovsky_season08")  # never trained on
+SURE = 0.75
+DOUBTFUL_HEAD = 0.5  # a fainter head that the file does not play is taught as no head
+BEAT_AGREEMENT = 0.7
+BEAT_SEC = 0.04
+
+Mark = tuple[float, float, Kind, bool, dict[str, int]]  # x along the staff, step, kind, sure, traits
+
+
+def label_folder(scans: Path, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for case in read_cases(scans):
+        if not case.name.startswith(TUNING_PIECES):
+            _label_edition(case, folder)
+
+
+def _label_edition(case: Case, folder: Path) -> None:
+    (pictures,) = open_documents(case.source)
+    pages = [read_lines(see(picture), index, 0) for index, picture in enumerate(pictures)]
+    if not (lines := [line for page in pages for line in page]):
+        return
+    (placed,) = place_documents([lines], Search(load_piece(case.midi), Hints()))
+    onsets = placed.located.onsets
+    voicings = voice(placed.bars, onsets)
+    for truth in case.pages:
+        beats = [beat for system in truth.whole_systems for beat in system.beats]
+        picture, staves = pictures[truth.index], []
+        for line in pages[truth.index]:
+            voicing = voicings.get(line)
+            is_trusted = voicing and _keeps_the_beats(line, voicing, onsets, beats, truth.width / picture.width)
+            for number, staff in enumerate(line.system.staves):
+                heads = _unaligned_heads(staff)
+                if voicing and is_trusted:
+                    heads = _aligned_heads(line, number, voicing)
+                    heads += _implied_heads(line, number, placed.bars[line], voicing, onsets)
+                staves.append((staff, heads + _signs(line, number)))
+        if staves:
+            _page(picture, staves).save(folder / f"{case.name}-{truth.index}")
+
+
+def _keeps_the_beats(line: Line, voicing: Voicing, onsets: Onsets, beats: list[TrueBeat], scale: float) -> bool:
+    points = line.system.staves[0].curve.point(line.heads["x"]) * scale
+    seconds = onsets.piece.seconds(voicing.reached)
+    agree = []
+    for beat in beats:
+        corners = beat.outline
+        if len(points) and corners[:, 1].min() < points[0, 1] < corners[:, 1].max():
+            xs = points[np.abs(seconds - beat.times_sec[0]) < BEAT_SEC, 0]
+            agree.append(bool(np.any((xs > corners[:, 0].min()) & (xs < corners[:, 0].max()))))
+    return sum(agree) >= BEAT_AGREEMENT * len(agree)
+
+
+def _if_sure(probabilities: np.ndarray) -> int:
+    classes = probabilities if np.ndim(probabilities) else np.array([1 - probabilities, probabilities])
+    return int(classes.argmax()) if classes.max() > 0.9 else UNKNOWN
+
+
+def _aligned_heads(line: Line, number: int, voicing: Voicing) -> list[Mark]:
+    seen = line.system.staves[number].of_kind(Kind.HEAD)
+    found: list[Mark] = []
+    for index in np.flatnonzero(line.heads["staff"] == number):
+        head = line.heads[index]
+        if voicing.notes[index] == NO_NOTE:
+            found += [(head["own_x"], head["step"], Kind.HEAD, False, {})] * bool(head["belief"] > DOUBTFUL_HEAD)
+            continue
+        octaves, steps = divmod(int(voicing.degrees[index] - head["clef"] - head["step"]) + 3, 7)
+        own = seen[np.argmin(np.abs(seen["x"] - head["own_x"]) + np.abs(seen["step"] - head["step"]))]
+        traits = {name: _if_sure(own[name]) for name in ("value", "dotted", "small", "accidental")}
+        traits |= {
+            "tied": int(voicing.tied[index]) if voicing.tied[index] or head["tied"] < 0.7 else UNKNOWN,
+            "ottava": octaves % 3,
+            "stroked": UNKNOWN if index in voicing.behind else 0,
+        }
+        # Within the staff, a head a step from its note is a misprint or a slip of the decoder's.
+        found.append((head["own_x"], head["step"] + steps - 3, Kind.HEAD, steps == 3 or abs(head["step"]) > 6, traits))
+    return found
+
+
+def _implied_heads(line: Line, number: int, bars: list[Bar], voicing: Voicing, onsets: Onsets) -> list[Mark]:
+    """Where the file has a note and nothing was seen, there may be a head all the same."""
+    mine = line.heads[line.heads["staff"] == number]
+    shown = set(voicing.pitches[voicing.notes != NO_NOTE] + 128 * line.heads["column"][voicing.notes != NO_NOTE])
+    found: list[Mark] = []
+    for bar in bars if len(mine) else []:
+        for column, onset in enumerate(bar.onsets, bar.columns.start):
+            near = mine[np.argmin(np.abs(mine["column"] - column))]
+            steps = np.arange(-14, 15)
+            x = float(line.system.staff_x(number, line.columns_x[column]))
+            for pitch in np.flatnonzero(onsets.struck[:, onset]) if onset != INSERTED else []:
+                step = steps[np.abs(natural_pitch(near["clef"] + 7 * near["octave"] + steps) - pitch).argmin()]
+                found += [
+                    (x + aside, step, Kind.HEAD, False, {}) for aside in (-1, 0, 1) if pitch + 128 * column not in shown
+                ]
+    return found
+
+
+def _unaligned_heads(staff: Staff) -> list[Mark]:
+    return [
+        (head["x"], head["step"], Kind.HEAD, head["belief"] > SURE, {})
+        for head in staff.of_kind(Kind.HEAD, belief=0.05)
+    ]
+
+
+def _signs(line: Line, number: int) -> list[Mark]:
+    """The other symbols as they were seen on the clean scan, and barlines as all the staves saw them."""
+    staff = line.system.staves[number]
+    found: list[Mark] = []
+    barlines = line.system.barlines()
+    for sign in staff.marks[staff.marks["kind"] != Kind.HEAD]:
+        kind, is_sure = Kind(sign["kind"]), sign["belief"] > (0.4 if sign["x"] < line.music_x + 1 else SURE)
+        if kind == Kind.BARLINE:
+            shared = min(
+                barlines, key=lambda barline: abs(line.system.staff_x(number, np.array(barline.x)) - sign["x"])
+            )
+            is_sure = shared.belief > 0.6
+            if shared.belief < 0.4:
+                continue
+        traits = (
+            {name: _if_sure(sign[name]) for name in LINE_TRAITS} if kind in (Kind.BARLINE, Kind.STAFF_START) else {}
+        )
+        found.append((sign["x"], sign["step"], kind, is_sure, traits))
+    return found
+
+
+def _page(picture: Picture, staves: list[tuple[Staff, list[Mark]]]) -> LabelledPage:
+    scale = PAGE_SPACE_PX / float(np.median([staff.curve.space for staff, _ in staves]))
+    size_px = (round(picture.width * scale), round(picture.height * scale))
+    pixels = cv2.resize(picture.pixels(2 * scale), size_px, interpolation=cv2.INTER_AREA)
+    pixels = cv2.convertScaleAbs(pixels, alpha=255 / float(np.median(pixels)))
+    marks = [
+        mark(index, staff.curve.point(x, step)[0] * scale - 0.5, step, kind, bool(sure), **traits)
+        for index, (staff, own) in enumerate(staves)
+        for x, step, kind, sure, traits in own
+    ]
+    middles = np.array([staff.line(0, MIDDLE_POINTS) for staff, _ in staves]) * scale - 0.5
+    return LabelledPage(
+        pixels, middles, np.array([staff.curve.space for staff, _ in staves]) * scale, np.array(marks, MARK)
+    )
+
+
+if __name__ == "__main__":
+    label_folder(Path(sys.argv[1]), Path(sys.argv[2]))

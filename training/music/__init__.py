@@ -1,0 +1,1 @@
+"""Scores that we make up, and what we write into others."""
