@@ -17,10 +17,10 @@ RUNS = 15
 STAGES = {
     "Decoding the JPEG": ["pictures._RasterPicture.pixels"],
     "Staff network": ["vision.survey.survey_pixels"],
-    "Tracing": ["vision.sight.trace_staves"],
+    "Tracing": ["vision.detection.trace_staves"],
     "Comb": ["vision.comb.settle"],
-    "Strips and marks network": ["vision.sight.read_staves"],
-    "Systems and outline": ["vision.sight.arrange", "vision.sight.paper_outline"],
+    "Strips and marks network": ["vision.detection.read_staves"],
+    "Systems and outline": ["vision.detection.arrange", "vision.sight.paper_outline"],
     "Reading the notation": ["pipeline.read_lines"],
     "Chain": ["decode.search.Search.locate"],
     "Heads and report": ["decode.decoder.voice", "decode.report.matched_system"],

@@ -18,7 +18,7 @@ from scoregaze.io.pictures import Picture, Source, open_documents
 from scoregaze.reference.piece import load_piece
 from scoregaze.reference.spelling import likeliest_key
 from scoregaze.result import Alignment, Page, System
-from scoregaze.vision.sight import Sight, see
+from scoregaze.vision.detection import Detection, detect
 
 METHODS = ("default", "greedy", "crf", "crf-pairwise")
 
@@ -88,10 +88,10 @@ def _is_midi(given: object) -> bool:
 @dataclass(frozen=True)
 class Seen:
     picture: Picture
-    sight: Sight
+    detection: Detection
 
     def page(self, systems: list[System], problem: str | None) -> Page:
-        picture, outlines = self.picture, [leaf.outline.round(1).tolist() for leaf in self.sight.leaves]
+        picture, outlines = self.picture, [sheet.outline.round(1).tolist() for sheet in self.detection.sheets]
         return Page(picture.name, picture.unit, picture.width, picture.height, outlines, systems, problem)
 
 
@@ -99,8 +99,8 @@ class Seen:
 def see_documents(documents: list[list[Picture]], progress: Progress | None = None) -> list[list[Seen]]:
     pictures = [picture for document in documents for picture in document]
     seen = []
-    for picture, sight in zip(pictures, threads.two_at_a_time(see, pictures), strict=True):
-        seen.append(Seen(picture, sight))
+    for picture, detection in zip(pictures, threads.two_at_a_time(detect, pictures), strict=True):
+        seen.append(Seen(picture, detection))
         if progress:
             progress(len(seen), len(pictures))
     remaining = iter(seen)
@@ -119,7 +119,9 @@ class Aligner:
     @threads.without_library_threads()
     def align(self, documents: list[list[Seen]]) -> Alignment:
         numbers = itertools.count()
-        read = [[read_lines(one.sight, next(numbers), self._usual_key) for one in document] for document in documents]
+        read = [
+            [read_lines(one.detection, next(numbers), self._usual_key) for one in document] for document in documents
+        ]
         seen, lines_by_page = (list(itertools.chain(*nested)) for nested in (documents, read))
         for page, system in self._search.hints.pins:
             if not (0 <= page < len(seen) and 0 <= system < len(lines_by_page[page])):
@@ -129,7 +131,7 @@ class Aligner:
         for one, lines in zip(seen, lines_by_page, strict=True):
             systems = [decoded[line] for line in lines]
             is_matched = any(system.start is not None for system in systems)
-            pages.append(one.page(systems, None if is_matched else one.sight.problem or "other-music"))
+            pages.append(one.page(systems, None if is_matched else one.detection.problem or "other-music"))
         return _showable(Alignment(self.name, pages), [one.picture for one in seen])
 
 

@@ -21,8 +21,8 @@ from scoregaze.io.pictures import Picture, open_documents
 from scoregaze.reference.onsets import NO_NOTE, Onsets
 from scoregaze.reference.piece import load_piece
 from scoregaze.reference.spelling import natural_pitch
-from scoregaze.vision.sight import see
-from scoregaze.vision.staves import Staff
+from scoregaze.vision.detection import detect
+from scoregaze.vision.staves import DetectedStaff
 from scoregaze.vision.vocabulary import LINE_TRAITS, Kind
 from training.engraving.pages import MARK, MIDDLE_POINTS, PAGE_SPACE_PX, UNKNOWN, LabelledPage, mark
 
@@ -44,7 +44,7 @@ def label_folder(scans: Path, folder: Path) -> None:
 
 def _label_edition(case: Case, folder: Path) -> None:
     (pictures,) = open_documents(case.source)
-    pages = [read_lines(see(picture), index, 0) for index, picture in enumerate(pictures)]
+    pages = [read_lines(detect(picture), index, 0) for index, picture in enumerate(pictures)]
     if not (lines := [line for page in pages for line in page]):
         return
     (placed,) = place_documents([lines], Search(load_piece(case.midi), Hints()))
@@ -122,7 +122,7 @@ def _implied_heads(line: Line, number: int, bars: list[Bar], voicing: Voicing, o
     return found
 
 
-def _unaligned_heads(staff: Staff) -> list[Mark]:
+def _unaligned_heads(staff: DetectedStaff) -> list[Mark]:
     return [
         (head["x"], head["step"], Kind.HEAD, head["belief"] > SURE, {})
         for head in staff.of_kind(Kind.HEAD, belief=0.05)
@@ -150,7 +150,7 @@ def _signs(line: Line, number: int) -> list[Mark]:
     return found
 
 
-def _page(picture: Picture, staves: list[tuple[Staff, list[Mark]]]) -> LabelledPage:
+def _page(picture: Picture, staves: list[tuple[DetectedStaff, list[Mark]]]) -> LabelledPage:
     scale = PAGE_SPACE_PX / float(np.median([staff.curve.space for staff, _ in staves]))
     size_px = (round(picture.width * scale), round(picture.height * scale))
     pixels = cv2.resize(picture.pixels(2 * scale), size_px, interpolation=cv2.INTER_AREA)

@@ -9,9 +9,9 @@ import numpy as np
 from scoregaze.aligning.columns import in_columns
 from scoregaze.aligning.notation import HEAD, OCTAVES, read_heads
 from scoregaze.reference.spelling import ALTO, BASS, TREBLE
-from scoregaze.vision.sight import Sight
+from scoregaze.vision.detection import Detection
 from scoregaze.vision.staves import HEADER_SPACES
-from scoregaze.vision.systems import Barline, System
+from scoregaze.vision.systems import Barline, DetectedSystem
 from scoregaze.vision.vocabulary import CLEFS, Kind, Ottava
 
 FULL_WIDTH_SHARE = 0.7
@@ -33,7 +33,7 @@ UNSEEN_ENDING_BARS = (1, 2)  # the bars before a repeat sign may be a first endi
 
 @dataclass(eq=False)
 class Line:
-    system: System
+    system: DetectedSystem
     page: int
     number: int  # on its page, from 0
     leaf: int
@@ -87,17 +87,17 @@ class Phrase:
         return int(self.columns.stop - self.columns.start)
 
 
-def read_lines(sight: Sight, page: int, usual_key: int) -> list[Line]:
+def read_lines(detection: Detection, page: int, usual_key: int) -> list[Line]:
     """A picture's systems in reading order. The usual key stands in where no signature is in sight."""
     lines: list[Line] = []
-    for leaf_index, leaf in enumerate(sight.leaves):
+    for leaf_index, leaf in enumerate(detection.sheets):
         for system, is_ossia in zip(leaf.systems, _ossias(leaf.systems), strict=True):
             lines.append(_read_line(system, page, len(lines), leaf_index, usual_key))
             lines[-1].is_ossia = is_ossia
     return lines
 
 
-def _ossias(systems: list[System]) -> list[bool]:
+def _ossias(systems: list[DetectedSystem]) -> list[bool]:
     """Which systems are much smaller than the nearest of full width, on both sides."""
     sizes = np.array([max(staff.curve.space for staff in system.staves) for system in systems])
     widths = sizes * [system.staves[0].right - system.staves[0].left for system in systems]
@@ -108,7 +108,7 @@ def _ossias(systems: list[System]) -> list[bool]:
     ]
 
 
-def _read_line(system: System, page: int, number: int, leaf: int, usual_key: int) -> Line:
+def _read_line(system: DetectedSystem, page: int, number: int, leaf: int, usual_key: int) -> Line:
     barlines = system.barlines()
     sure = [barline for barline in barlines if barline.belief >= 0.5 or barline.is_repeat]
     sure_x = np.array([barline.x for barline in sure])

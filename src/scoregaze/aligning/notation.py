@@ -3,7 +3,7 @@
 import numpy as np
 
 from scoregaze.reference.spelling import ALTO, BASS, TREBLE
-from scoregaze.vision.staves import HEADER_SPACES, Staff
+from scoregaze.vision.staves import HEADER_SPACES, DetectedStaff
 from scoregaze.vision.vocabulary import CLEFS, Accidental, Kind, Ottava
 
 CLEF_BELIEF = 0.4
@@ -31,7 +31,7 @@ HEAD = np.dtype(
 )  # fmt: skip
 
 
-def read_heads(staff: Staff, barlines_x: np.ndarray, usual_clef: int, usual_key: int) -> np.ndarray:
+def read_heads(staff: DetectedStaff, barlines_x: np.ndarray, usual_clef: int, usual_key: int) -> np.ndarray:
     """The staff's heads. The usual clef and key stand in where the staff's start is not to be seen."""
     marks = staff.of_kind(Kind.HEAD)
     heads = np.zeros(len(marks), HEAD)
@@ -52,7 +52,7 @@ def read_heads(staff: Staff, barlines_x: np.ndarray, usual_clef: int, usual_key:
     return heads
 
 
-def _clefs(staff: Staff) -> tuple[list[float], list[int]]:
+def _clefs(staff: DetectedStaff) -> tuple[list[float], list[int]]:
     seen = [
         (x, belief, _clef(kind, step))
         for kind, x, step, belief in staff.of_kind(*CLEFS)[["kind", "x", "step", "belief"]].tolist()
@@ -71,7 +71,7 @@ def _clef(kind: Kind, step: int) -> int:
     return {Kind.G_CLEF: TREBLE, Kind.F_CLEF: BASS}.get(kind, ALTO - 2 * line)
 
 
-def _keys(staff: Staff, openers_x: list[float]) -> tuple[list[float], list[int]]:
+def _keys(staff: DetectedStaff, openers_x: list[float]) -> tuple[list[float], list[int]]:
     """Key signatures, which follow a clef or a barline."""
     marks = staff.of_kind(Kind.KEY_SHARP, Kind.KEY_FLAT, Kind.KEY_NATURAL, belief=KEY_SIGN_BELIEF)
     groups: list[list[tuple[Kind, float, float]]] = []

@@ -24,7 +24,7 @@ from scoregaze.pipeline import Aligner, Seen, see_documents
 from scoregaze.reference.midi import read_midi
 from scoregaze.reference.performance import Performance, perform
 from scoregaze.reference.piece import load_piece
-from scoregaze.vision.sight import Sight
+from scoregaze.vision.detection import Detection
 
 MAX_PAGES = 300
 REMEMBERED_READINGS = 6
@@ -48,7 +48,7 @@ class Shelf:
         self.store, self.identify = store, identify
         self._locks: defaultdict[str, threading.RLock] = defaultdict(threading.RLock)
         # By file, so that a new page or a pin costs no second look.
-        self._sights = Recent[str, list[Sight]](2 * MAX_PAGES, weight=len)
+        self._sights = Recent[str, list[Detection]](2 * MAX_PAGES, weight=len)
         self._readings = Recent[tuple[str, str], Reading](REMEMBERED_READINGS)
 
     def open_files(self, paths: list[Path]) -> str:
@@ -160,7 +160,7 @@ class Shelf:
                 path.unlink(missing_ok=True)
 
     def _see(self, original: Original, pictures: list[Picture]) -> list[Seen]:
-        sights = self._sights.get(original.id, lambda: [seen.sight for seen in see_documents([pictures])[0]])
+        sights = self._sights.get(original.id, lambda: [seen.detection for seen in see_documents([pictures])[0]])
         return list(map(Seen, pictures, sights))
 
     def _documents(self, record: Record) -> list[list[Picture]]:
@@ -187,7 +187,7 @@ class Shelf:
             hints = Hints(pins={(numbers[pin["page"]], pin["system"]): pin["bar"] for pin in record.pins})
             pages = Aligner(midi, hints).align(seen).pages
         else:
-            pages = [one.page([], one.sight.problem) for document in seen for one in document]
+            pages = [one.page([], one.detection.problem) for document in seen for one in document]
         shown = [ShownPage(keys[one], names[one], page, one) for one, page in zip(keys, pages, strict=True)]
         performance = perform(read_midi(_content(midi))) if midi else None
         return Reading(_revision(record), in_order_of_play(shown), performance)

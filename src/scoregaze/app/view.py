@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from scoregaze.drawing.flatten import FlatLeaf, flatten
+from scoregaze.drawing.flatten import FlatSheet, flatten
 from scoregaze.io.pictures import Picture
 from scoregaze.problems import PROBLEMS
 from scoregaze.result import Alignment, Page
@@ -27,7 +27,7 @@ class ShownPage:
     picture: Picture
 
     @cached_property
-    def leaves(self) -> list[FlatLeaf]:
+    def leaves(self) -> list[FlatSheet]:
         return [] if self.page.unit == "pt" else flatten(self.page)  # a PDF is flat already
 
     @property

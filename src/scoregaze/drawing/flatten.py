@@ -32,7 +32,7 @@ INK_GAMMA = 1.35  # gives thin, blurred staff lines their weight back
 
 
 @dataclass(frozen=True)
-class FlatLeaf:
+class FlatSheet:
     """One sheet of paper of a page, flattened."""
 
     page: Page  # this sheet's systems, in the pixels of `pixels`
@@ -80,7 +80,7 @@ def _evenly_lit(grey: np.ndarray, space_px: float) -> np.ndarray:
     return cv2.LUT(shares, np.rint(255 * tones).astype(np.uint8))
 
 
-def flatten(page: Page) -> list[FlatLeaf]:
+def flatten(page: Page) -> list[FlatSheet]:
     """Each sheet of paper that has systems: two for an open book, none if no staff was seen."""
     outlines = [np.array(outline, np.float32) for outline in page.outlines]
     members: dict[int, list[int]] = {}
@@ -88,10 +88,10 @@ def flatten(page: Page) -> list[FlatLeaf]:
         x, y = np.mean(system.staves[0].lines[2], axis=0)
         depths = [cv2.pointPolygonTest(outline, (x, y), True) for outline in outlines]
         members.setdefault(int(np.argmax(depths)), []).append(index)
-    return [_flat_leaf(page, indices, outlines[leaf]) for leaf, indices in members.items()]
+    return [_flat_sheet(page, indices, outlines[sheet]) for sheet, indices in members.items()]
 
 
-def _flat_leaf(page: Page, indices: list[int], outline: np.ndarray) -> FlatLeaf:
+def _flat_sheet(page: Page, indices: list[int], outline: np.ndarray) -> FlatSheet:
     systems = [page.systems[index] for index in indices]
     matched = [system for system in systems if system.start is not None] or systems
     printed = np.concatenate([line for system in systems for staff in system.staves for line in staff.lines[::4]])
@@ -125,7 +125,7 @@ def _flat_leaf(page: Page, indices: list[int], outline: np.ndarray) -> FlatLeaf:
     width, height = np.ceil((far - corner) * space_px).astype(int).tolist()
     outlines = [((rim - corner) * space_px).round(1).tolist()]
     flat = Page(page.source, "px", width, height, outlines, list(map(flat_system, systems)), page.problem)
-    return FlatLeaf(flat, indices, space_px, warp, corner)
+    return FlatSheet(flat, indices, space_px, warp, corner)
 
 
 def _bounds(points: np.ndarray) -> np.ndarray:

@@ -8,11 +8,11 @@ import numpy as np
 from scoregaze.drawing import pen
 from scoregaze.drawing.overlay import STAFF_COLOURS
 from scoregaze.io.pictures import Picture
+from scoregaze.vision.detection import Stages, detect
 from scoregaze.vision.geometry import transform
 from scoregaze.vision.light import ink
 from scoregaze.vision.networks import sigmoid
-from scoregaze.vision.sight import Stages, see
-from scoregaze.vision.staves import Staff, cut_strip
+from scoregaze.vision.staves import DetectedStaff, cut_strip
 from scoregaze.vision.vocabulary import CELL_PX, LINE_STEPS, STRIP_MIDDLE_PX, STRIP_SPACE_PX, Field, Kind
 
 FIELD_COLOURS = {Field.STAFF: 255, Field.EDGE: 255, Field.PAPER: 110}  # red, green and blue
@@ -25,7 +25,7 @@ MARK_PX, NAME_PX = 4, 11
 
 def default_stages(picture: Picture) -> Iterator[tuple[str, np.ndarray]]:
     stages = Stages()
-    systems = [system for leaf in see(picture, stages).leaves for system in leaf.systems]
+    systems = [system for sheet in detect(picture, stages).sheets for system in sheet.systems]
     if stages.survey is None or stages.grey is None or stages.to_grey is None:
         return
     fields = sigmoid(stages.survey.fields[list(FIELD_COLOURS)]).transpose(1, 2, 0) * list(FIELD_COLOURS.values())
@@ -53,7 +53,7 @@ def _stacked(strips: list[np.ndarray]) -> np.ndarray:
     )
 
 
-def _marked(strip: np.ndarray, staff: Staff) -> np.ndarray:
+def _marked(strip: np.ndarray, staff: DetectedStaff) -> np.ndarray:
     faded = ~(~strip // 2)
     canvas = cv2.cvtColor(cv2.resize(faded, None, fx=MARKS_ZOOM, fy=MARKS_ZOOM), cv2.COLOR_GRAY2RGB)
     for mark in staff.marks[staff.marks["belief"] > SHOWN_BELIEF]:

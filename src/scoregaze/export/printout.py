@@ -8,7 +8,7 @@ import numpy as np
 import pypdfium2
 from PIL import Image
 
-from scoregaze.drawing.flatten import FlatLeaf, flatten
+from scoregaze.drawing.flatten import FlatSheet, flatten
 from scoregaze.drawing.overlay import draw_labels
 from scoregaze.export.job import Job, one_file
 from scoregaze.io.pictures import Picture, pdfium_lock
@@ -25,18 +25,18 @@ def write_printout(job: Job, path: Path) -> None:
     with pdfium_lock:
         document = pypdfium2.PdfDocument.new()
     for page, picture in job.pages():
-        for leaf in flatten(page) if not page.problem else []:
-            jpeg = _labelled_jpeg(leaf, picture)
+        for sheet in flatten(page) if not page.problem else []:
+            jpeg = _labelled_jpeg(sheet, picture)
             with pdfium_lock:
-                _add_sheet(document, jpeg, np.array([leaf.page.width, leaf.page.height]))
+                _add_sheet(document, jpeg, np.array([sheet.page.width, sheet.page.height]))
     with pdfium_lock:
         document.save(path)
         document.close()
 
 
-def _labelled_jpeg(leaf: FlatLeaf, picture: Picture) -> bytes:
-    grey = cv2.resize(leaf.pixels(picture), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC)
-    draw_labels(canvas := cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), leaf.page, ZOOM)
+def _labelled_jpeg(sheet: FlatSheet, picture: Picture) -> bytes:
+    grey = cv2.resize(sheet.pixels(picture), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC)
+    draw_labels(canvas := cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), sheet.page, ZOOM)
     Image.fromarray(canvas).save(jpeg := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)
     return jpeg.getvalue()
 

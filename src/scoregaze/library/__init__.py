@@ -72,8 +72,10 @@ class Library:
         return self.find_seen(see_documents(open_documents(source), progress))
 
     def find_seen(self, documents: list[list[Seen]]) -> Finding:
-        sights = [seen.sight for document in documents for seen in document]
-        prints = fingerprints.of_lines([line for sight in sights for line in read_lines(sight, 0, usual_key=0)])
+        detections = [seen.detection for document in documents for seen in document]
+        prints = fingerprints.of_lines(
+            [line for detection in detections for line in read_lines(detection, 0, usual_key=0)]
+        )
         with self._lock:
             self._index.refresh()
             merits, names = self._index.merits(prints), list(self._index.entries)
@@ -85,4 +87,4 @@ class Library:
                 least = max(least, LEAST_MERIT_SHARE * merits[candidate])
         if matches:
             return Finding(sorted(matches, key=lambda match: -match.notes), None)
-        return Finding([], nearest_miss({sight.problem or "other-music" for sight in sights}))
+        return Finding([], nearest_miss({detection.problem or "other-music" for detection in detections}))

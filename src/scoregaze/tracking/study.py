@@ -13,7 +13,7 @@ from scoregaze.pipeline import Aligner, Seen
 from scoregaze.tracking.frame import Frame
 from scoregaze.tracking.leaf import Leaf, ReadLeaf, Sighting, without_doubles
 from scoregaze.vision import networks, survey
-from scoregaze.vision.sight import see
+from scoregaze.vision.detection import detect
 from scoregaze.vision.vocabulary import Field
 
 SURE_STAFF_LOGIT = 2.0  # grain and lettering in the dark pass for staff below this
@@ -72,12 +72,12 @@ class Student:
 
     def _read(self, picture: Picture) -> tuple[list[ReadLeaf], str | None]:
         """The leaves that have some of the piece on them."""
-        sight = see(picture)
-        (page,) = self.aligner.align([[Seen(picture, sight)]]).pages
+        detection = detect(picture)
+        (page,) = self.aligner.align([[Seen(picture, detection)]]).pages
         systems = iter(page.systems)
         leaves = [
             ReadLeaf(outline, list(itertools.islice(systems, len(leaf.systems))))
-            for outline, leaf in zip(page.outlines, sight.leaves, strict=True)
+            for outline, leaf in zip(page.outlines, detection.sheets, strict=True)
         ]
         return [leaf for leaf in leaves if any(system.notes for system in leaf.systems)], page.problem
 

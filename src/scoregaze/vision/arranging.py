@@ -1,15 +1,15 @@
-"""Groups staves into the leaves of paper that they are printed on, and into systems."""
+"""Groups staves into the sheets of paper that they are printed on, and into systems."""
 
 import itertools
 from typing import NamedTuple
 
 import numpy as np
 
-from scoregaze.vision.staves import Staff
-from scoregaze.vision.systems import System, climb
+from scoregaze.vision.staves import DetectedStaff
+from scoregaze.vision.systems import DetectedSystem, climb
 from scoregaze.vision.vocabulary import Kind
 
-# Leaves
+# Sheets
 SAME_STAFF_SPACES = 3
 BEAMS_SPACES = 7
 SIDE_BY_SIDE_SLOPE = 0.025  # of two staves about as high, the left is first
@@ -40,22 +40,22 @@ class _Link(NamedTuple):
     ladder: np.ndarray  # some x on the lower, and the x straight above on the upper
 
 
-def arrange(staves: list[Staff]) -> list[list[System]]:
-    """The leaves from left to right, each with its systems from the top."""
-    leaves = [_systems(leaf) for leaf in _leaves(staves)]
-    widths = [max(system.ends[1] - system.ends[0] for system in leaf) for leaf in leaves]
+def arrange(staves: list[DetectedStaff]) -> list[list[DetectedSystem]]:
+    """The sheets from left to right, each with its systems from the top."""
+    sheets = [_systems(sheet) for sheet in _sheets(staves)]
+    widths = [max(system.ends[1] - system.ends[0] for system in sheet) for sheet in sheets]
     return [
-        leaf
-        for leaf, width in zip(leaves, widths, strict=True)
-        if width > SLIVER_SHARE * max(widths) or not _is_cut(leaf)
+        sheet
+        for sheet, width in zip(sheets, widths, strict=True)
+        if width > SLIVER_SHARE * max(widths) or not _is_cut(sheet)
     ]
 
 
-def _is_cut(leaf: list[System]) -> bool:
-    return bool(np.mean([staff.cut_left or staff.cut_right for system in leaf for staff in system.staves]) > 0.5)
+def _is_cut(sheet: list[DetectedSystem]) -> bool:
+    return bool(np.mean([staff.cut_left or staff.cut_right for system in sheet for staff in system.staves]) > 0.5)
 
 
-def _leaves(staves: list[Staff]) -> list[list[Staff]]:
+def _sheets(staves: list[DetectedStaff]) -> list[list[DetectedStaff]]:
     """Staves that stand over each other, top first."""
     if not staves:
         return []
@@ -71,15 +71,15 @@ def _leaves(staves: list[Staff]) -> list[list[Staff]]:
     linked = (over | over.T) & ~doubled & ~doubled[:, None]
     for _ in range(len(staves).bit_length()):
         linked = linked @ linked
-    leaves = []
+    sheets = []
     for members in {tuple(np.flatnonzero(row)) for row in linked[~doubled]}:
         longest = max(members, key=lengths.__getitem__)
         depths = SIDE_BY_SIDE_SLOPE * xs[longest] - steps[longest] / 2
-        leaves.append((xs[lengths.argmax(), longest], [staves[one] for one in sorted(members, key=depths.__getitem__)]))
-    return [leaf for _, leaf in sorted(leaves, key=lambda pair: pair[0])]
+        sheets.append((xs[lengths.argmax(), longest], [staves[one] for one in sorted(members, key=depths.__getitem__)]))
+    return [sheet for _, sheet in sorted(sheets, key=lambda pair: pair[0])]
 
 
-def _systems(staves: list[Staff]) -> list[System]:
+def _systems(staves: list[DetectedStaff]) -> list[DetectedSystem]:
     links = [_link(*pair) for pair in itertools.pairwise(staves)]
     logits = np.array([-np.inf, *(link.logit for link in links), -np.inf])
     # Blur hides the thin lines between staves, but a page's systems are mostly all of one size.
@@ -91,11 +91,11 @@ def _systems(staves: list[Staff]) -> list[System]:
         ladders = [np.zeros((2, 1))]
         for _, (own, above) in links[first : stop - 1]:
             ladders.append(np.array([own, climb(ladders[-1], above)]))
-        systems.append(System(staves[first:stop], ladders))
+        systems.append(DetectedSystem(staves[first:stop], ladders))
     return systems
 
 
-def _link(upper: Staff, lower: Staff) -> _Link:
+def _link(upper: DetectedStaff, lower: DetectedStaff) -> _Link:
     tops, bottoms = (staff.of_kind(Kind.BARLINE, Kind.STAFF_START, belief=LINE_BELIEF) for staff in (upper, lower))
     own = np.sort(np.concatenate([np.linspace(lower.left, lower.right, RUNGS), bottoms["x"]]))
     above, steps = upper.curve.place(lower.curve.point(own))
@@ -120,7 +120,12 @@ def _logits(beliefs: np.ndarray) -> np.ndarray:
 
 
 def _joining_logit(
-    upper: Staff, lower: Staff, tops: np.ndarray, bottoms: np.ndarray, top: np.ndarray, bottom: np.ndarray
+    upper: DetectedStaff,
+    lower: DetectedStaff,
+    tops: np.ndarray,
+    bottoms: np.ndarray,
+    top: np.ndarray,
+    bottom: np.ndarray,
 ) -> float:
     """`top` and `bottom` pair the vertical lines of the two staves."""
     downward, upward = tops["joined_down"], bottoms["joined_up"]

@@ -1,4 +1,4 @@
-"""Finds the edge of the paper around a leaf's staves."""
+"""Finds the edge of the paper around a sheet's staves."""
 
 import cv2
 import numpy as np
@@ -6,7 +6,7 @@ import numpy as np
 from scoregaze.vision.geometry import transform
 from scoregaze.vision.networks import sigmoid
 from scoregaze.vision.survey import Survey
-from scoregaze.vision.systems import System
+from scoregaze.vision.systems import DetectedSystem
 from scoregaze.vision.vocabulary import Field
 
 STAFF_POINTS = 5
@@ -22,7 +22,7 @@ SNAP_CELLS = np.arange(-4.0, 5)
 SNAP_STIFFNESS = 0.05
 
 
-def paper_outline(glance: Survey, systems: list[System], size: tuple[float, float]) -> np.ndarray:
+def paper_outline(glance: Survey, systems: list[DetectedSystem], size: tuple[float, float]) -> np.ndarray:
     """Moves each side out from the staves to the first clear edge. `size` is the picture's."""
     steps, to_cells = np.array([[2], [-2]]), np.linalg.inv(glance.cells_to_picture)
     lines = np.array([staff.line(steps, STAFF_POINTS) for system in systems for staff in system.staves])

@@ -35,7 +35,7 @@ CUT_SPACES = 1.5  # a staff that ends this near the picture's edge may go on bey
 # What is a staff
 LEAST_SYMBOLS = 2  # ruled paper has none
 CONTRAST_SPACES = 8
-SHOW_THROUGH_SHARE = 0.33  # a staff this much fainter than the darkest is on the other side of the leaf
+SHOW_THROUGH_SHARE = 0.33  # a staff this much fainter than the darkest is on the other side of the sheet
 
 # Which way up
 TURNING_ODDS = 1.5
@@ -49,7 +49,7 @@ def _among(kinds: tuple[Kind, ...]) -> np.ndarray:
 
 
 @dataclass
-class Staff:
+class DetectedStaff:
     curve: Curve
     left: float  # its ends, as x along the curve
     right: float
@@ -70,10 +70,12 @@ class Staff:
         return self.curve.point(self.left + (self.right - self.left) / (points - 1) * np.arange(points), step)
 
 
-def read_staves(curves: list[Curve], grey: np.ndarray, to_grey: np.ndarray, size: tuple[float, float]) -> list[Staff]:
+def read_staves(
+    curves: list[Curve], grey: np.ndarray, to_grey: np.ndarray, size: tuple[float, float]
+) -> list[DetectedStaff]:
     """`size` is the picture's. If the staves lack their clefs, they are read upside down too."""
 
-    def read_all(curves: list[Curve]) -> list[Staff]:
+    def read_all(curves: list[Curve]) -> list[DetectedStaff]:
         found = threads.workers().map(lambda curve: _staves_along(curve, grey, to_grey, size), curves)
         staves = [staff for staves in found for staff in staves if _symbols(staff) >= LEAST_SYMBOLS]
         darkest = max((staff.contrast for staff in staves), default=0)
@@ -92,7 +94,9 @@ def cut_strip(curve: Curve, grey: np.ndarray, to_grey: np.ndarray) -> np.ndarray
     return curve.unroll(grey, to_grey, xs, np.arange(STRIP_HEIGHT_PX) - STRIP_MIDDLE_PX)
 
 
-def _staves_along(curve: Curve, grey: np.ndarray, to_grey: np.ndarray, size: tuple[float, float]) -> list[Staff]:
+def _staves_along(
+    curve: Curve, grey: np.ndarray, to_grey: np.ndarray, size: tuple[float, float]
+) -> list[DetectedStaff]:
     """One as a rule, none on a false trace, two where it crossed a spine."""
     strip = cut_strip(curve, grey, to_grey)
     answers = networks.run("marks", ink(strip))
@@ -101,7 +105,7 @@ def _staves_along(curve: Curve, grey: np.ndarray, to_grey: np.ndarray, size: tup
     to_edge = np.minimum(*np.minimum(middle, size - middle).T) / curve.space
     present = (answers[ON_STAFF_CHANNEL, TOP_STEP] > 0) & (to_edge > 0)
     return [
-        Staff(
+        DetectedStaff(
             curve,
             first / 2,
             stop / 2,
@@ -138,11 +142,11 @@ def _contrast(strip: np.ndarray) -> float:
     return float(np.mean(1 - darkest / (lightest + 1.0)))
 
 
-def _symbols(staff: Staff) -> int:
+def _symbols(staff: DetectedStaff) -> int:
     return int(np.sum((staff.marks["belief"] > CLEAR_SYMBOL) & (staff.marks["kind"] != Kind.STAFF_START)))
 
 
-def _uprightness(staves: list[Staff]) -> int:
+def _uprightness(staves: list[DetectedStaff]) -> int:
     """Heads and barlines look the same upside down. Clefs, and the side that accidentals and dots are on, do not."""
     signs = 1
     for staff in staves:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from scoregaze.vision.marks import MARK
-from scoregaze.vision.staves import Staff
+from scoregaze.vision.staves import DetectedStaff
 from scoregaze.vision.vocabulary import Kind
 
 ONE_BARLINE_SPACES = 1.3
@@ -29,10 +29,10 @@ class Barline:
 
 
 @dataclass(frozen=True, eq=False)
-class System:
+class DetectedSystem:
     """A system's x is its top staff's."""
 
-    staves: list[Staff]
+    staves: list[DetectedStaff]
     ladders: list[np.ndarray]  # for each staff (2, n): some x on it, and the system's x straight above
 
     def system_x(self, staff: int, x: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""All that is seen in one picture."""
+"""The sheets, systems, staves and symbols that are detected in one picture."""
 
 from dataclasses import dataclass, field
 
@@ -11,7 +11,7 @@ from scoregaze.vision.arranging import arrange
 from scoregaze.vision.outline import paper_outline
 from scoregaze.vision.staves import read_staves
 from scoregaze.vision.survey import Survey, close_look, glances, open_pyramid
-from scoregaze.vision.systems import System
+from scoregaze.vision.systems import DetectedSystem
 from scoregaze.vision.tracing import trace_staves
 from scoregaze.vision.vocabulary import CLEFS, Kind
 
@@ -27,20 +27,20 @@ LEGIBLE_CLEF_SHARE = 1 / 3
 
 
 @dataclass
-class Leaf:
+class Sheet:
     outline: np.ndarray
-    systems: list[System]
+    systems: list[DetectedSystem]
 
 
 @dataclass
-class Sight:
-    leaves: list[Leaf] = field(default_factory=list)
+class Detection:
+    sheets: list[Sheet] = field(default_factory=list)
     space_px: float | None = None  # between staff lines at the picture's finest, if anything like a staff was seen
 
     @property
     def problem(self) -> str | None:
         """The key of `PROBLEMS` that says what is wrong with the picture itself, if anything is."""
-        staves = [staff for leaf in self.leaves for system in leaf.systems for staff in system.staves]
+        staves = [staff for sheet in self.sheets for system in sheet.systems for staff in system.staves]
         is_stripes = len(staves) == 1 and not len(staves[0].of_kind(Kind.BARLINE, *CLEFS, belief=0.5))
         if self.space_px is None or is_stripes:
             return "no-staves"
@@ -54,17 +54,17 @@ class Sight:
 
 @dataclass
 class Stages:
-    """What `see` went through, for debug pictures."""
+    """What `detect` went through, for debug pictures."""
 
     survey: Survey | None = None
     grey: np.ndarray | None = None
     to_grey: np.ndarray | None = None
 
 
-def see(picture: Picture, stages: Stages | None = None) -> Sight:
+def detect(picture: Picture, stages: Stages | None = None) -> Detection:
     threads.workers().submit(networks.load)  # while the picture is decoded
     pyramid, size = open_pyramid(picture), (picture.width, picture.height)
-    best, best_spaces = Sight(), 0.0
+    best, best_spaces = Detection(), 0.0
     for glance in glances(pyramid):
         survey = close_look(pyramid, glance)
         if not (curves := trace_staves(survey)):
@@ -75,8 +75,8 @@ def see(picture: Picture, stages: Stages | None = None) -> Sight:
         spaces = sum(staff.right - staff.left for staff in staves)
         is_tiny = survey.staff_spaces > CLEAR_STAFF_SPACES and space * picture.finest_scale < TINY_SPACE_PX
         if spaces > best_spaces or (best.space_px is None and is_tiny):
-            leaves = [Leaf(paper_outline(glance, systems, size), systems) for systems in arrange(staves)]
-            best, best_spaces = Sight(leaves, space * picture.finest_scale), spaces
+            sheets = [Sheet(paper_outline(glance, systems, size), systems) for systems in arrange(staves)]
+            best, best_spaces = Detection(sheets, space * picture.finest_scale), spaces
             if stages:
                 stages.survey, stages.grey, stages.to_grey = survey, grey, to_grey
         if spaces > CLEAR_STAFF_SPACES:
