@@ -22,7 +22,7 @@ import verovio
 
 import scoregaze
 from benchmarks.measuring import peak_mb
-from scoregaze.reference.piece import load_piece
+from scoregaze.reference import load_reference
 
 FILES = 10_000
 DIVISION = 480
@@ -80,7 +80,7 @@ def make(scores: Path, folder: Path, sets: list[Path]) -> None:
     for score in sorted([*scores.rglob("*.krn"), *scores.rglob("*.musicxml")]):
         (process := multiprocessing.Process(target=_convert, args=(score, folder))).start()  # Verovio aborts on a few
         process.join()
-    notes = [load_piece(path).notes for path in sorted(folder.iterdir())]
+    notes = [load_reference(path).notes for path in sorted(folder.iterdir())]
     pieces = [np.c_[own["start"], own["end"], own["pitch"], own["part"]] for own in notes]
     for midi in (midi for labelled in sets for midi in labelled.glob("*.mid")):
         shutil.copy(midi, folder / _name(midi))

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from scoregaze.errors import ScoregazeError
+from scoregaze.reference import Reference
 from scoregaze.reference.form import first_full_bar, grid_bar
-from scoregaze.reference.piece import Piece
 
 MAX_TRANSPOSITION = 48
 
@@ -29,12 +29,14 @@ class Hints:
         if any(bar < 0 for bar in self.pins.values()):
             raise ScoregazeError("a system cannot be pinned to a bar before 0")
 
-    def check(self, piece: Piece) -> None:
+    def check(self, reference: Reference) -> None:
         """Refuses bars and tracks that the piece does not have."""
-        bars = int(grid_bar(piece, piece.notes["start"][-1])) - first_full_bar(piece) + 1
+        bars = int(grid_bar(reference, reference.notes["start"][-1])) - first_full_bar(reference) + 1
         if self.bars and self.bars[0] > bars:
-            raise ScoregazeError(f"{piece.name}: the file has only {bars} bars")
-        playing = sorted(set(piece.notes["track"].tolist())) if self.tracks is not None else []
+            raise ScoregazeError(f"{reference.name}: the file has only {bars} bars")
+        playing = sorted(set(reference.notes["track"].tolist())) if self.tracks is not None else []
         if self.tracks is not None and not (self.tracks and set(self.tracks) <= set(playing)):
-            choices = (f"{track} {name!r}" if (name := piece.track_names[track]) else str(track) for track in playing)
-            raise ScoregazeError(f"{piece.name}: the tracks with notes are {', '.join(choices)}")
+            choices = (
+                f"{track} {name!r}" if (name := reference.track_names[track]) else str(track) for track in playing
+            )
+            raise ScoregazeError(f"{reference.name}: the tracks with notes are {', '.join(choices)}")

@@ -15,8 +15,8 @@ from scoregaze.errors import ScoregazeError
 from scoregaze.hints import Hints
 from scoregaze.io.inputs import FileLike, InputFile
 from scoregaze.io.pictures import Picture, Source, open_documents
-from scoregaze.reference.piece import load_piece
-from scoregaze.reference.spelling import likeliest_key
+from scoregaze.notation.spelling import likeliest_key
+from scoregaze.reference import load_reference
 from scoregaze.result import Alignment, Page, System
 from scoregaze.vision.detection import Detection, detect
 
@@ -111,10 +111,10 @@ class Aligner:
     """One piece, ready for any number of pictures."""
 
     def __init__(self, midi: FileLike, hints: Hints) -> None:
-        piece = load_piece(midi)
-        hints.check(piece)
-        self.name, self._search = piece.name, Search(piece, hints)
-        self._usual_key = likeliest_key(piece.notes["pitch"] - (hints.transpose or 0))
+        reference = load_reference(midi)
+        hints.check(reference)
+        self.name, self._search = reference.name, Search(reference, hints)
+        self._usual_key = likeliest_key(reference.notes["pitch"] - (hints.transpose or 0))
 
     @threads.without_library_threads()
     def align(self, documents: list[list[Seen]]) -> Alignment:

@@ -10,7 +10,7 @@ import scoregaze
 from scoregaze.drawing.flatten import flatten
 from scoregaze.example import MIDI, PHOTO
 from scoregaze.io.pictures import open_documents
-from scoregaze.reference.midi import read_midi
+from scoregaze.reference import load_reference
 from scoregaze.reference.performance import perform
 
 
@@ -37,7 +37,7 @@ def performed(*messages):
     """At two quarters a second, with a tick a quarter."""
     written = io.BytesIO()
     mido.MidiFile(ticks_per_beat=1, tracks=[mido.MidiTrack(messages)]).save(file=written)
-    return perform(read_midi(written.getvalue()))
+    return perform(load_reference(written.getvalue()))
 
 
 def struck(pitch, velocity=64, quarters=1, channel=0):

@@ -13,8 +13,8 @@ from scoregaze.baselines.ink import score_image
 from scoregaze.baselines.region import locate_sheet
 from scoregaze.baselines.staves import Staff, find_staves, propose
 from scoregaze.hints import Hints
-from scoregaze.reference.piece import load_piece
-from scoregaze.reference.spelling import natural_pitch
+from scoregaze.notation.spelling import natural_pitch
+from scoregaze.reference import load_reference
 from training.camera.made import engrave
 from training.music.compose import random_score
 from training.music.score import Bar, Part, Score, Sound, midi_bytes
@@ -25,7 +25,7 @@ WHOLE_PICTURE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
 
 def events_of(*bars):
     sounds, _ = Score([Part()], [Bar([text]) for text in bars]).perform()
-    return note_events(load_piece(midi_bytes(sounds)), Hints())[0]
+    return note_events(load_reference(midi_bytes(sounds)), Hints())[0]
 
 
 def margins_with(*places, width=100):
@@ -44,7 +44,7 @@ def test_table_1_the_left_hand_of_the_first_invention():
 
 @pytest.mark.parametrize("transpose", [-48, 0, 48])
 def test_every_pitch_is_spelt_within_a_double_accidental(transpose):
-    piece = load_piece(midi_bytes([Sound(pitch, pitch + 1, pitch, 0) for pitch in range(128)]))
+    piece = load_reference(midi_bytes([Sound(pitch, pitch + 1, pitch, 0) for pitch in range(128)]))
     (events,) = note_events(piece, Hints(transpose=transpose))
     assert np.abs(natural_pitch(events.degrees) - events.printed_pitches[:, None]).max() <= 2
 

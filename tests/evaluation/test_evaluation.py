@@ -10,7 +10,7 @@ from scoregaze import ScoregazeError
 from scoregaze.cli import main
 from scoregaze.evaluation import Evaluation, read_cases
 from scoregaze.evaluation.counts import Count
-from scoregaze.reference.piece import load_piece
+from scoregaze.reference import load_reference
 from scoregaze.result import Alignment, Note, Page, Staff, System
 from training import views
 from training.music.compose import random_score
@@ -170,7 +170,7 @@ def labelled(tmp_path_factory):
 
 def test_views_of_a_score_with_a_pickup_are_labelled_as_a_musician_counts(labelled):
     case = read_cases(labelled)[0]
-    systems, piece = case.pages[0].systems, load_piece(case.midi)
+    systems, piece = case.pages[0].systems, load_reference(case.midi)
     assert [bar for one in systems for bar in range(one.measures[0], one.measures[1] + 1)] == list(range(17))
     assert piece.bar_starts[:3].tolist() == [0, 1, 4]
     assert sorted(pitch for one in systems for pitch in one.notes[:, 2]) == sorted(piece.notes["pitch"])
@@ -181,7 +181,7 @@ def test_a_transposing_part_is_labelled_with_the_pitches_that_sound(tmp_path):
     views.write_views(mei, tmp_path / "clarinet", views.Camera())
     (case,) = read_cases(tmp_path)
     pitches = [pitch for system in case.pages[0].systems for pitch in system.notes[:, 2]]
-    assert sorted(pitches) == sorted(load_piece(case.midi).notes["pitch"])
+    assert sorted(pitches) == sorted(load_reference(case.midi).notes["pitch"])
 
 
 def test_views_never_overwrite_and_name_what_they_leave_out(labelled, tmp_path):

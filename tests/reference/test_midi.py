@@ -8,11 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scoregaze import ScoregazeError
-from scoregaze.reference import midi
+from scoregaze.reference import load_reference, midi
 from scoregaze.reference.form import first_full_bar, repetitions
 from scoregaze.reference.midi import read_midi
 from scoregaze.reference.onsets import Onsets
-from scoregaze.reference.piece import load_piece
 from training.music.forms import endings, in_form
 from training.music.score import midi_bytes
 
@@ -26,7 +25,7 @@ def smf(*tracks, layout=1, division=96, stated=None):
 
 
 def heard(data):
-    return load_piece(data).notes[["pitch", "start_sec", "end_sec"]].tolist()
+    return load_reference(data).notes[["pitch", "start_sec", "end_sec"]].tolist()
 
 
 noise = st.one_of(
@@ -64,7 +63,7 @@ def test_notes_and_seconds_agree_with_mido(tracks, division):
             starts[message.channel] = now
         elif message.type in ("note_on", "note_off"):
             expected.append((message.channel, message.note, starts[message.channel], now))
-    read = load_piece(written.getvalue()).notes[["track", "pitch", "start_sec", "end_sec"]].tolist()
+    read = load_reference(written.getvalue()).notes[["track", "pitch", "start_sec", "end_sec"]].tolist()
     assert sorted(read, key=lambda note: note[0]) == [
         pytest.approx(note) for note in sorted(expected, key=lambda note: note[0])
     ]
@@ -112,13 +111,13 @@ def test_odd_files_sound_like_the_clean_one(kind):
 )
 def test_an_unusable_file_is_refused_with_its_cause(data, cause):
     with pytest.raises(ScoregazeError, match=cause):
-        load_piece(data)
+        load_reference(data)
 
 
 def test_too_many_notes_are_refused(monkeypatch):
     monkeypatch.setattr(midi, "MAX_NOTES", 1)
     with pytest.raises(ScoregazeError, match="limit of 1 notes"):
-        load_piece(CLEAN)
+        load_reference(CLEAN)
 
 
 @given(st.lists(st.tuples(st.integers(8, 60), st.integers(0, 255)), max_size=6), st.integers(14, 70))
@@ -127,16 +126,16 @@ def test_damage_gives_notes_in_order_or_a_clear_error(changes, length):
     for place, value in changes:
         data[place] = value
     with contextlib.suppress(ScoregazeError):
-        piece = load_piece(bytes(data[:length]))
-        assert all(piece.notes["end"] >= piece.notes["start"])
-        starts = Onsets.of(piece, piece.notes["pitch"] >= 0).starts
+        reference = load_reference(bytes(data[:length]))
+        assert all(reference.notes["end"] >= reference.notes["start"])
+        starts = Onsets.of(reference, reference.notes["pitch"] >= 0).starts
         assert list(starts) == sorted(starts)
 
 
 def test_bars_follow_the_meter():
     changes = b"\0\xff\x58\x04\x01\x02\x18\x08\x60\xff\x58\x04\x06\x03\x18\x08"
-    piece = load_piece(smf(changes + END, TWO_NOTES + END))
-    assert (piece.bar_starts[:4].tolist(), first_full_bar(piece)) == ([0, 1, 4, 7], 1)
+    reference = load_reference(smf(changes + END, TWO_NOTES + END))
+    assert (reference.bar_starts[:4].tolist(), first_full_bar(reference)) == ([0, 1, 4, 7], 1)
 
 
 def test_controls_and_names_are_kept():
@@ -144,15 +143,63 @@ def test_controls_and_names_are_kept():
     assert (file.track_names, file.controls) == (["Viola"], [(0, 0, 0xC1, 41, 0), (16, 0, 0xB1, 64, 127)])
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *((name, "latin-1") for name in ("Flûte à bec", "Bajo eléctrico", "Sång")),
+        *((name, "shift-jis") for name in ("ピアノ", "右手", "Piano 左手")),
+        ("Chœur", "cp1252"),
+        ("Flöte 右手", "utf-8"),
+    ],
+)
+def test_track_names_are_read_in_their_encoding(name, encoding):
+    text = name.encode(encoding)
+    assert load_reference(smf(b"\0\xff\x03" + bytes([len(text)]) + text + TWO_NOTES + END)).track_names == (name,)
+
+
+def exclusive(text, delta=0):
+    data = bytes.fromhex(text + "f7")
+    return bytes([delta, 0xF0, len(data)]) + data
+
+
+GS, XG, GM = exclusive("4110421240007f0041"), exclusive("43104c00007e00"), exclusive("7e7f0901")
+DECLARATIONS = {  # and the channels that then play notes, of 1, 10 and 16, on each of two beats
+    "none": (b"", [1, 16] * 2),
+    "GS: part 10 is melodic": (GS + exclusive("41104212401015001b"), [1, 10, 16] * 2),
+    "GS: part 16 is drums": (exclusive("41104212401f15010b"), [1] * 2),
+    "GS: part 1 is drums from the second beat": (exclusive("411042124011150218", delta=96), [1, 16, 16]),
+    "GS: bank 127 is no kit": (GS + b"\0\xbf\0\x7f", [1, 16] * 2),
+    "XG: part 10 is melodic": (XG + exclusive("43104c08090700"), [1, 10, 16] * 2),
+    "XG: part 16 is drums": (XG + exclusive("43104c080f0702"), [1] * 2),
+    "XG: bank 127, written before the reset": (b"\0\xbf\0\x7f" + XG, [1] * 2),
+    "GM2: banks 120 and 121": (b"\0\xbf\0\x78\0\xb9\0\x79", [1, 10] * 2),
+    "a kit and then a melodic bank": (b"\0\xbf\0\x7f\x60\xbf\0\0", [1, 1, 16]),
+    "bank 0 on channel 10": (b"\0\xb9\0\0", [1, 16] * 2),
+    "a reset undoes it": (exclusive("41104212401f15010b") + b"\x60" + GM[1:], [1, 1, 16]),
+}
+
+
+@pytest.mark.parametrize("kind", DECLARATIONS)
+def test_drums_are_where_the_file_declares_them(kind):
+    declaration, channels = DECLARATIONS[kind]
+    tracks = [TWO_NOTES.replace(b"\x90", bytes([0x90 + channel])) + END for channel in (0, 9, 15)]
+    assert (load_reference(smf(declaration + END, *tracks)).notes["channel"] + 1).tolist() == channels
+
+
+def test_a_reference_cannot_be_changed():
+    with pytest.raises(ValueError, match="read-only"):
+        load_reference(CLEAN).notes["pitch"] += 1
+
+
 def test_repetitions_are_found_in_the_file_alone():
     score, order = in_form(endings, 1, played=True)
-    assert repetitions(load_piece(midi_bytes(score.perform(order)[0], score.meter))) == [(8, 16), (29, 42)]
+    assert repetitions(load_reference(midi_bytes(score.perform(order)[0], score.meter))) == [(8, 16), (29, 42)]
 
 
 def test_a_fuzzed_file_of_two_notes_after_a_hundred_thousand_empty_bars():
     data = bytes.fromhex(
         "4d546864000000060001000200604d54726b000403ff4d2f840000548ecb940000038400903c40603c00003e40603e0000ff2f00"
     )
-    piece = load_piece(data)
-    assert len(piece.bar_starts) > 50_000
-    assert repetitions(piece) == []
+    reference = load_reference(data)
+    assert len(reference.bar_starts) > 50_000
+    assert repetitions(reference) == []

@@ -18,9 +18,9 @@ from scoregaze.aligning.voicing import Voicing, voice
 from scoregaze.evaluation.truth import Case, TrueBeat, read_cases
 from scoregaze.hints import Hints
 from scoregaze.io.pictures import Picture, open_documents
+from scoregaze.notation.spelling import natural_pitch
+from scoregaze.reference import load_reference
 from scoregaze.reference.onsets import NO_NOTE, Onsets
-from scoregaze.reference.piece import load_piece
-from scoregaze.reference.spelling import natural_pitch
 from scoregaze.vision.detection import detect
 from scoregaze.vision.staves import DetectedStaff
 from scoregaze.vision.vocabulary import LINE_TRAITS, Kind
@@ -47,7 +47,7 @@ def _label_edition(case: Case, folder: Path) -> None:
     pages = [read_lines(detect(picture), index, 0) for index, picture in enumerate(pictures)]
     if not (lines := [line for page in pages for line in page]):
         return
-    (placed,) = place_documents([lines], Search(load_piece(case.midi), Hints()))
+    (placed,) = place_documents([lines], Search(load_reference(case.midi), Hints()))
     onsets = placed.located.onsets
     voicings = voice(placed.bars, onsets)
     for truth in case.pages:
@@ -68,7 +68,7 @@ def _label_edition(case: Case, folder: Path) -> None:
 
 def _keeps_the_beats(line: Line, voicing: Voicing, onsets: Onsets, beats: list[TrueBeat], scale: float) -> bool:
     points = line.system.staves[0].curve.point(line.heads["x"]) * scale
-    seconds = onsets.piece.seconds(voicing.reached)
+    seconds = onsets.reference.seconds(voicing.reached)
     agree = []
     for beat in beats:
         corners = beat.outline

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scoregaze.reference.spelling import key_alteration, note_name
+from scoregaze.notation.spelling import key_alteration, note_name
 from training.music.score import Bar, Part, Score
 
 PIANO = (Part("treble"), Part("bass"))

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 import mido
 import numpy as np
 
-from scoregaze.reference.spelling import LETTERS, SIGNS, natural_pitch
+from scoregaze.notation.spelling import LETTERS, SIGNS, natural_pitch
 
 TICKS_PER_QUARTER = 480
 QUARTER_SEC = 0.5

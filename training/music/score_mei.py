@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from scoregaze.reference.spelling import key_alteration
+from scoregaze.notation.spelling import key_alteration
 from training.music.score import CLEFS, Bar, Event, Score, spelling
 
 ACCIDENTALS = {-2: "ff", -1: "f", 0: "n", 1: "s", 2: "x"}

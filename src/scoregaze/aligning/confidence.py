@@ -62,7 +62,7 @@ def _other_readings(
     line: Line, system: result.System, located: Located, replays: list[Replay]
 ) -> Iterator[tuple[result.OtherReading, float]]:
     """The line's other places in the file, with their scores against the chosen one's."""
-    chosen, piece, starts = located.verdict.placements, located.onsets.piece, located.onsets.position_times
+    chosen, reference, starts = located.verdict.placements, located.onsets.reference, located.onsets.position_times
     phrases = [phrase for phrase in line.phrases if phrase in chosen]
     if not phrases or system.start is None or system.end is None:
         return
@@ -75,5 +75,5 @@ def _other_readings(
         score = rival.score + rival.support
         if score > LEAST_RIVAL_SCORE and np.average(differs, weights=[len(phrase) for phrase in phrases]) > 0.5:
             taken.append(there)
-            ends = piece.quarters(np.array([system.start, system.end])) + (there - here)[[0, -1]]
-            yield result.OtherReading(*piece.seconds(ends).round(3).tolist()), score
+            ends = reference.quarters(np.array([system.start, system.end])) + (there - here)[[0, -1]]
+            yield result.OtherReading(*reference.seconds(ends).round(3).tolist()), score

@@ -9,8 +9,8 @@ import numpy as np
 from scoregaze.aligning.bars import Bar, Stretch
 from scoregaze.aligning.lattice import INSERTED
 from scoregaze.reference.form import grid_bar
+from scoregaze.reference.model import ON_GRID_QUARTERS, Reference
 from scoregaze.reference.onsets import Onsets
-from scoregaze.reference.piece import ON_GRID_QUARTERS, Piece
 from scoregaze.vision.systems import Barline
 
 TRUE_GRID_AGREEMENT = 0.72
@@ -35,11 +35,11 @@ def grid_agreement(stretches: list[Stretch]) -> float:
 def time_on_grid(stretch: Stretch) -> np.ndarray:
     """The time of each barline. It mends the stretch's bars, and sets their counts."""
     _mend_barlines(stretch)
-    piece, (earliest, latest) = stretch.onsets.piece, stretch.barline_windows()
+    reference, (earliest, latest) = stretch.onsets.reference, stretch.barline_windows()
     times = np.full(len(earliest), np.nan)
     for (after, until), same_window in itertools.groupby(range(len(times)), lambda at: (earliest[at], latest[at])):
         barlines = list(same_window)
-        lines = piece.bar_starts[grid_bar(piece, after) + 1 : grid_bar(piece, until) + 1]
+        lines = reference.bar_starts[grid_bar(reference, after) + 1 : grid_bar(reference, until) + 1]
         if len(lines) > len(barlines):
             times[barlines] = _lines_for(barlines, lines, stretch, is_open=np.isinf(until))
         else:  # those that are left over split a bar, as repeat signs may
@@ -50,16 +50,16 @@ def time_on_grid(stretch: Stretch) -> np.ndarray:
         if index + 1 < len(times) and earliest[index + 1] == earliest[index] and not np.isnan(times[index + 1]):
             times[index] = _among_rests(stretch, times, index, earliest[index])
         else:
-            times[index] = _off_grid_time(stretch, times, index, min(latest[index], piece.end))
-    times = _share_out(np.maximum.accumulate(times), stretch.bars, piece)
-    opened = np.searchsorted(piece.bar_starts, times - ON_GRID_QUARTERS)
+            times[index] = _off_grid_time(stretch, times, index, min(latest[index], reference.end))
+    times = _share_out(np.maximum.accumulate(times), stretch.bars, reference)
+    opened = np.searchsorted(reference.bar_starts, times - ON_GRID_QUARTERS)
     for bar, count in zip(stretch.bars, np.diff(opened).tolist(), strict=True):
         bar.count = count
     return times
 
 
 def _grid_bars(onsets: Onsets, chosen: np.ndarray) -> np.ndarray:
-    return grid_bar(onsets.piece, onsets.starts[chosen])
+    return grid_bar(onsets.reference, onsets.starts[chosen])
 
 
 def _mend_barlines(stretch: Stretch) -> None:
@@ -100,11 +100,11 @@ def _lines_for(barlines: list[int], lines: np.ndarray, stretch: Stretch, is_open
 
     Bars of rest take the lines in turn, from the side with music. A multi-bar rest takes those left over.
     """
-    piece, bars = stretch.onsets.piece, stretch.bars
+    reference, bars = stretch.onsets.reference, stretch.bars
     if rests := [place for place, index in enumerate(barlines[:-1], 1) if bars[index].is_multi_rest]:
         from_left = rests[0]
         if is_open:
-            lines = lines[: max(np.searchsorted(lines, piece.end - ON_GRID_QUARTERS) + 1, len(barlines))]
+            lines = lines[: max(np.searchsorted(lines, reference.end - ON_GRID_QUARTERS) + 1, len(barlines))]
     elif barlines[-1] == len(bars):
         from_left = len(barlines)
     else:
@@ -114,8 +114,8 @@ def _lines_for(barlines: list[int], lines: np.ndarray, stretch: Stretch, is_open
 
 def _among_rests(stretch: Stretch, times: np.ndarray, index: int, after: float) -> float:
     """A barline that splits a bar whose second half has no note: on the beat that the halves' widths suggest."""
-    opens, closes = stretch.onsets.piece.bar_starts[
-        grid_bar(stretch.onsets.piece, times[index + 1]) + np.array([-1, 0])
+    opens, closes = stretch.onsets.reference.bar_starts[
+        grid_bar(stretch.onsets.reference, times[index + 1]) + np.array([-1, 0])
     ]
     first, second = (bar.right.x - bar.left.x for bar in (stretch.bars[max(index - 1, 0)], stretch.bars[index]))
     guess = max(np.rint((closes - opens) * first / (first + second)), np.floor(after - opens) + 1)
@@ -124,8 +124,8 @@ def _among_rests(stretch: Stretch, times: np.ndarray, index: int, after: float) 
 
 def _off_grid_time(stretch: Stretch, times: np.ndarray, index: int, latest: float) -> float:
     """A barline with no grid line in its window splits a bar, unless it is only that a note beside it was misread."""
-    piece, bars = stretch.onsets.piece, stretch.bars
-    opens, closes = piece.bar_starts[grid_bar(piece, latest) :][:2]
+    reference, bars = stretch.onsets.reference, stretch.bars
+    opens, closes = reference.bar_starts[grid_bar(reference, latest) :][:2]
     if index == 0 and len(bars[0].struck) and bars[0].lead_spaces() > 0:
         return float(opens)
     nearest = opens if latest - opens < closes - latest else closes
@@ -135,10 +135,10 @@ def _off_grid_time(stretch: Stretch, times: np.ndarray, index: int, latest: floa
     return float(nearest if (is_near or is_within_line) and not barline.double and nearest not in times else latest)
 
 
-def _share_out(times: np.ndarray, bars: list[Bar], piece: Piece) -> np.ndarray:
+def _share_out(times: np.ndarray, bars: list[Bar], reference: Reference) -> np.ndarray:
     """A bar of no length beside one of double length comes of a held note that was matched to the wrong head."""
-    lines = grid_bar(piece, times)
+    lines = grid_bar(reference, times)
     for index in np.flatnonzero((lines[2:] - lines[:-2] == 2) & (np.diff(lines)[1:] != 1)).tolist():
         if not (bars[index].is_multi_rest or bars[index + 1].is_multi_rest or bars[index].right.double):
-            times[index + 1] = piece.bar_starts[lines[index] + 1]
+            times[index + 1] = reference.bar_starts[lines[index] + 1]
     return times

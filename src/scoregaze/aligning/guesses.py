@@ -8,9 +8,9 @@ import numpy as np
 
 from scoregaze.aligning.lines import Line
 from scoregaze.aligning.readings import plain_pitches
+from scoregaze.notation.spelling import ALTO, BASS
+from scoregaze.reference import Reference
 from scoregaze.reference.onsets import PITCHES
-from scoregaze.reference.piece import Piece
-from scoregaze.reference.spelling import ALTO, BASS
 
 SHIFTS = np.arange(-26, 27)
 SHIFTS_TRIED = 4  # for each view and set of parts
@@ -48,9 +48,11 @@ class Guess:
                 heads["clef"][~heads["clef_was_seen"]] = heads["seen_clef"][~heads["clef_was_seen"]] = self.clef
 
 
-def other_guesses(lines: list[Line], seen: SeenHeads, piece: Piece, plain: Guess, may_shift: bool) -> dict[Guess, Page]:
+def other_guesses(
+    lines: list[Line], seen: SeenHeads, reference: Reference, plain: Guess, may_shift: bool
+) -> dict[Guess, Page]:
     """The likeliest by their pitch histograms, each with the page on which to try it."""
-    played = _histograms_by_parts(piece, plain.parts)
+    played = _histograms_by_parts(reference, plain.parts)
     shifts = SHIFTS if may_shift else np.array([plain.transposition])
     merits: dict[Guess, float] = {}
     pages: dict[Guess, Page] = {}
@@ -62,10 +64,10 @@ def other_guesses(lines: list[Line], seen: SeenHeads, piece: Piece, plain: Guess
     return {guess: pages[guess] for guess in sorted(merits, key=merits.__getitem__, reverse=True)[:TRIALS]}
 
 
-def _histograms_by_parts(piece: Piece, parts: tuple[int, ...]) -> dict[tuple[int, ...], np.ndarray]:
+def _histograms_by_parts(reference: Reference, parts: tuple[int, ...]) -> dict[tuple[int, ...], np.ndarray]:
     """Of all parts together, of each alone, and of each two neighbours, which may be a keyboard's hands."""
-    counts = np.zeros((max(piece.notes["part"]) + 1, PITCHES))
-    np.add.at(counts, (piece.notes["part"], piece.notes["pitch"]), 1)
+    counts = np.zeros((max(reference.notes["part"]) + 1, PITCHES))
+    np.add.at(counts, (reference.notes["part"], reference.notes["pitch"]), 1)
     largest = sorted(sorted(parts, key=lambda part: -counts[part].sum())[:MAX_TRIAL_PARTS])
     part_sets = [parts, *((part,) for part in largest), *itertools.pairwise(largest)]
     return {chosen: _unit(counts[list(chosen)].sum(axis=0)) for chosen in part_sets}

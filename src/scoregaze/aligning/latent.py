@@ -6,8 +6,8 @@ from scoregaze.aligning.lattice import INSERTED, Placement
 from scoregaze.aligning.lines import Line, Phrase
 from scoregaze.aligning.notation import OCTAVES
 from scoregaze.aligning.readings import pitches_on, plain_degrees, telling
+from scoregaze.notation.spelling import ALTO, BASS, TENOR, TREBLE
 from scoregaze.reference.onsets import PITCHES, Onsets
-from scoregaze.reference.spelling import ALTO, BASS, TENOR, TREBLE
 from scoregaze.vision.vocabulary import Ottava
 
 LATENT = ("clef", "octave", "transposition", "silent")

@@ -8,7 +8,7 @@ import numpy as np
 
 from scoregaze.aligning.columns import in_columns
 from scoregaze.aligning.notation import HEAD, OCTAVES, read_heads
-from scoregaze.reference.spelling import ALTO, BASS, TREBLE
+from scoregaze.notation.spelling import ALTO, BASS, TREBLE
 from scoregaze.vision.detection import Detection
 from scoregaze.vision.staves import HEADER_SPACES
 from scoregaze.vision.systems import Barline, DetectedSystem

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scoregaze.reference.spelling import ALTO, BASS, TREBLE
+from scoregaze.notation.spelling import ALTO, BASS, TREBLE
 from scoregaze.vision.staves import HEADER_SPACES, DetectedStaff
 from scoregaze.vision.vocabulary import CLEFS, Accidental, Kind, Ottava
 

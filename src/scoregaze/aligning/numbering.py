@@ -9,7 +9,7 @@ from scoregaze.aligning.pace import SPLIT_BAR_SLACK
 from scoregaze.aligning.replays import EXPLAINED_SHARE, Replay
 from scoregaze.aligning.timing import is_pickup
 from scoregaze.reference.form import first_full_bar, grid_bar, origin_is_clear, repetitions
-from scoregaze.reference.piece import ON_GRID_QUARTERS
+from scoregaze.reference.model import ON_GRID_QUARTERS
 
 COUNTED, INFERRED, PINNED = "counted", "inferred", "pinned"
 STRAY_ONSETS = 2  # so few notes between two stretches are no bar
@@ -78,7 +78,7 @@ def _shown_before(stretch: Stretch, numbered: list[Bar]) -> Anchor | None:
 def _counted(stretch: Stretch, replays: list[Replay]) -> Anchor | None:
     """The piece's first bar."""
     first, began, time = stretch.bars[0], stretch.onsets.starts[0], stretch.times[0]
-    is_early = (first.start or 0) <= stretch.onsets.piece.notes["start"][0] + ON_GRID_QUARTERS
+    is_early = (first.start or 0) <= stretch.onsets.reference.notes["start"][0] + ON_GRID_QUARTERS
     opens_file = stretch.start <= STRAY_ONSETS and (first.opens_piece or is_early)
     opens_again = any(replay.covers(time) and replay.move(time) <= began for replay in replays)
     if first.line.cut_left or not (opens_file or opens_again):
@@ -89,20 +89,20 @@ def _counted(stretch: Stretch, replays: list[Replay]) -> Anchor | None:
 
 def _inferred(stretch: Stretch, before: Stretch | None) -> Anchor | None:
     """The stretch's first bar, by the file's grid."""
-    piece, first = stretch.onsets.piece, stretch.bars[0]
+    reference, first = stretch.onsets.reference, stretch.bars[0]
     if not stretch.on_grid or first.start is None:
         return None
-    here = int(grid_bar(piece, first.start))
+    here = int(grid_bar(reference, first.start))
     last = before.bars[-1] if before else None
-    known_bar, known_number = first_full_bar(piece), 1
+    known_bar, known_number = first_full_bar(reference), 1
     if last is not None:
         if last.number is None or last.start is None:
             return None
-        known_bar, known_number = int(grid_bar(piece, last.start)), last.number
-    elif not origin_is_clear(piece):
+        known_bar, known_number = int(grid_bar(reference, last.start)), last.number
+    elif not origin_is_clear(reference):
         return None
     # What the file plays twice, out of sight, may be printed once or twice.
-    if any(start <= here and stop > known_bar + 1 for start, stop in repetitions(piece)):
+    if any(start <= here and stop > known_bar + 1 for start, stop in repetitions(reference)):
         return None
     return first, known_number + here - known_bar, INFERRED
 

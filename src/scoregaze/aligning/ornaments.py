@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from scoregaze.reference.model import ON_GRID_QUARTERS
 from scoregaze.reference.onsets import Onsets
-from scoregaze.reference.piece import ON_GRID_QUARTERS
 
 NOTES_BEFORE, NOTES_AFTER = 4, 200  # that are looked at, around those with a head
 ORNAMENT_SEMITONES = 2

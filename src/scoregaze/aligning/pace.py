@@ -3,7 +3,7 @@
 import numpy as np
 
 from scoregaze.aligning.bars import Bar, Stretch
-from scoregaze.reference.piece import ON_GRID_QUARTERS
+from scoregaze.reference.model import ON_GRID_QUARTERS
 
 NEARBY_BARS = 7
 # Shares of a usual bar's length
@@ -31,7 +31,7 @@ def local_medians(lengths: np.ndarray) -> np.ndarray:
 def _barline_times(stretch: Stretch) -> np.ndarray:
     """A bar that starts with a note starts when that does. The others keep the pace of their neighbours."""
     bars, (earliest, latest) = stretch.bars, stretch.barline_windows()
-    latest = np.minimum(latest, stretch.onsets.piece.end)
+    latest = np.minimum(latest, stretch.onsets.reference.end)
     struck = [index for index, bar in enumerate(bars) if len(bar.struck)]
     if len(struck) < 2:
         return np.linspace(latest[0], latest[-1], len(latest))

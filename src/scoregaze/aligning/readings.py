@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from scoregaze.aligning.notation import UNMARKED
+from scoregaze.notation.spelling import key_alteration, natural_pitch
 from scoregaze.reference.onsets import PITCHES
-from scoregaze.reference.spelling import key_alteration, natural_pitch
 
 SURE_HEAD = 0.6
 

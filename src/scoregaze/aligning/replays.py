@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoregaze.aligning.bars import Stretch
+from scoregaze.reference.model import ON_GRID_QUARTERS
 from scoregaze.reference.onsets import Onsets
-from scoregaze.reference.piece import ON_GRID_QUARTERS
 
 SEED_ONSETS = 3
 RESYNC_ONSETS = 5

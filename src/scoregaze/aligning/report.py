@@ -11,8 +11,8 @@ from scoregaze.aligning.lines import Line
 from scoregaze.aligning.readings import plain_degrees, plain_pitches
 from scoregaze.aligning.replays import Replay
 from scoregaze.aligning.voicing import Voicing
+from scoregaze.notation.spelling import CLEF_NAMES, natural_pitch, note_name
 from scoregaze.reference.onsets import NO_NOTE, Onsets
-from scoregaze.reference.spelling import CLEF_NAMES, natural_pitch, note_name
 from scoregaze.shapes import SMALL_HEAD_SPACES
 from scoregaze.vision.vocabulary import LINE_STEPS, Value
 
@@ -83,10 +83,10 @@ def _unmatched(line: Line, points: np.ndarray, names: list[str], matched: np.nda
 
 def _spans(anchors: np.ndarray, spans: np.ndarray, onsets: Onsets, replays: list[Replay]) -> list[list[result.Span]]:
     """Every time that each span (n, 2) is played, in seconds. Its anchor is a struck onset that goes with it."""
-    found = [[span] for span in onsets.piece.seconds(spans).round(3).tolist()]
+    found = [[span] for span in onsets.reference.seconds(spans).round(3).tolist()]
     for replay in replays:
         again = np.flatnonzero(replay.covers(anchors))
-        moved = onsets.piece.seconds(replay.move(spans[again])).round(3)
+        moved = onsets.reference.seconds(replay.move(spans[again])).round(3)
         for index, span in zip(again.tolist(), moved.tolist(), strict=True):
             bisect.insort(found[index], span)
     return found

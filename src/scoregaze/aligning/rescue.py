@@ -11,7 +11,7 @@ from scoregaze.aligning.latent import USUAL_CLEFS
 from scoregaze.aligning.lattice import Lattice
 from scoregaze.aligning.lines import Line
 from scoregaze.aligning.states import States
-from scoregaze.reference.spelling import TREBLE
+from scoregaze.notation.spelling import TREBLE
 
 REACH_ONSETS = 2  # for each column
 MAX_STAVES = 4

@@ -18,8 +18,8 @@ from scoregaze.aligning.states import States
 from scoregaze.aligning.verdict import Verdict, judge, runs
 from scoregaze.hints import Hints
 from scoregaze.reference.form import bar_times
+from scoregaze.reference.model import ON_GRID_QUARTERS, Reference
 from scoregaze.reference.onsets import Onsets
-from scoregaze.reference.piece import ON_GRID_QUARTERS, Piece
 
 ROUNDS = 3  # of decoding, with the latent values settled in between
 GOOD_HEAD_SHARE = 0.8  # with this much found both ways, nothing else is tried
@@ -40,9 +40,13 @@ class Located:
 
 
 class Search:
-    def __init__(self, piece: Piece, hints: Hints) -> None:
-        self.piece, self.hints = piece, hints
-        considered = piece.notes if hints.tracks is None else piece.notes[np.isin(piece.notes["track"], hints.tracks)]
+    def __init__(self, reference: Reference, hints: Hints) -> None:
+        self.reference, self.hints = reference, hints
+        considered = (
+            reference.notes
+            if hints.tracks is None
+            else reference.notes[np.isin(reference.notes["track"], hints.tracks)]
+        )
         self._plain = Guess(tuple(np.unique(considered["part"]).tolist()), hints.transpose or 0)
         self._states_by_parts: dict[tuple[int, ...], States] = {}
         self._states(self._plain.parts)
@@ -64,7 +68,7 @@ class Search:
 
     def _states(self, parts: tuple[int, ...]) -> States:
         if parts not in self._states_by_parts:
-            onsets = Onsets.of(self.piece, np.isin(self.piece.notes["part"], parts))
+            onsets = Onsets.of(self.reference, np.isin(self.reference.notes["part"], parts))
             self._states_by_parts[parts] = States(onsets, self._allowed(onsets))
         return self._states_by_parts[parts]
 
@@ -73,7 +77,7 @@ class Search:
             return None
         first, last = self.hints.bars
         starts = onsets.starts + ON_GRID_QUARTERS
-        return (starts >= bar_times(self.piece, first).min()) & (starts < bar_times(self.piece, last + 1).max())
+        return (starts >= bar_times(self.reference, first).min()) & (starts < bar_times(self.reference, last + 1).max())
 
     def _promising_guesses(self, lines: list[Line], seen: SeenHeads) -> list[Guess]:
         """Those that gain most over the plain guess on their own page."""
@@ -82,7 +86,7 @@ class Search:
             guess.assume(page, seen)
             return Chain(page, self._states(guess.parts)).best_score()
 
-        pages = other_guesses(lines, seen, self.piece, self._plain, may_shift=self.hints.transpose is None)
+        pages = other_guesses(lines, seen, self.reference, self._plain, may_shift=self.hints.transpose is None)
         plain_scores = {page: score(page, self._plain) for page in set(pages.values())}
         gains = {guess: score(page, guess) - plain_scores[page] for guess, page in pages.items()}
         return [guess for guess in sorted(gains, key=lambda guess: -gains[guess])[:REFINED_GUESSES] if gains[guess] > 0]
@@ -114,7 +118,7 @@ class Search:
 
     def _pinned_positions(self, lines: list[Line], onsets: Onsets) -> dict[Line, np.ndarray]:
         return {
-            line: np.searchsorted(onsets.starts, bar_times(self.piece, bar) - ON_GRID_QUARTERS)
+            line: np.searchsorted(onsets.starts, bar_times(self.reference, bar) - ON_GRID_QUARTERS)
             for line in lines
             if (bar := self.hints.pins.get((line.page, line.number))) is not None
         }

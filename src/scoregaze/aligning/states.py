@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from scoregaze.reference.model import ON_GRID_QUARTERS
 from scoregaze.reference.onsets import Onsets
-from scoregaze.reference.piece import ON_GRID_QUARTERS
 
 CHORD_TEMPER = 0.4  # the notes of a chord are far from independent
 SKIPPED_ONSET_COST = 2.3

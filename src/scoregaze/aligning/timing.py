@@ -25,7 +25,7 @@ def time_bars(stretches: list[Stretch]) -> None:
         for bar, (start, end) in zip(stretch.bars, itertools.pairwise(times.tolist()), strict=True):
             bar.start, bar.end = start, end
         if stretch.closes_file and stretch.bars[-1].right.double:  # a last chord may be held beyond its bar
-            stretch.bars[-1].end = max(float(times[-1]), stretch.onsets.piece.end)
+            stretch.bars[-1].end = max(float(times[-1]), stretch.onsets.reference.end)
         for bar, length in zip(stretch.bars, _full_lengths(stretch, times), strict=True):
             is_first = bar.opens_piece or (bar is stretch.bars[0] and stretch.start == 0)
             if len(bar.struck) and (is_pickup(bar, stretch, length) if is_first else _is_upbeat(bar, stretch, length)):
@@ -36,8 +36,8 @@ def _full_lengths(stretch: Stretch, times: np.ndarray) -> np.ndarray:
     """How long a full bar is around each bar."""
     if not stretch.on_grid:
         return local_medians(np.diff(times))
-    lengths = np.diff(stretch.onsets.piece.bar_starts)
-    return lengths[np.minimum(grid_bar(stretch.onsets.piece, times[:-1]) + 1, len(lengths) - 1)]
+    lengths = np.diff(stretch.onsets.reference.bar_starts)
+    return lengths[np.minimum(grid_bar(stretch.onsets.reference, times[:-1]) + 1, len(lengths) - 1)]
 
 
 def _missing_share(bar: Bar, stretch: Stretch, full_length: float) -> float:

@@ -14,8 +14,8 @@ from scoregaze.aligning.lines import Line
 from scoregaze.aligning.notation import HEAD
 from scoregaze.aligning.ornaments import notes_behind
 from scoregaze.aligning.readings import Readings, readings
+from scoregaze.reference.model import ON_GRID_QUARTERS
 from scoregaze.reference.onsets import NO_NOTE, PITCHES, Onsets
-from scoregaze.reference.piece import ON_GRID_QUARTERS
 
 GUESSED_TIME_QUARTERS = 0.25  # a column without an onset is timed to this
 FAINT_HEAD = 0.3

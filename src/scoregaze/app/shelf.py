@@ -21,9 +21,8 @@ from scoregaze.io.inputs import InputFile
 from scoregaze.io.outputs import replacing
 from scoregaze.io.pictures import Picture, open_documents
 from scoregaze.pipeline import Aligner, Seen, see_documents
-from scoregaze.reference.midi import read_midi
+from scoregaze.reference import load_reference
 from scoregaze.reference.performance import Performance, perform
-from scoregaze.reference.piece import load_piece
 from scoregaze.vision.detection import Detection
 
 MAX_PAGES = 300
@@ -79,7 +78,7 @@ class Shelf:
         file, seen = InputFile.of(content, name), []
         with self._editing(piece) as record:
             if file.is_midi:
-                load_piece(file)
+                load_reference(file)
                 record.midi, record.title = original, record.title or title_of(name)
             elif original.id in (kept.id for kept in record.pictures):
                 return original
@@ -189,7 +188,7 @@ class Shelf:
         else:
             pages = [one.page([], one.detection.problem) for document in seen for one in document]
         shown = [ShownPage(keys[one], names[one], page, one) for one, page in zip(keys, pages, strict=True)]
-        performance = perform(read_midi(_content(midi))) if midi else None
+        performance = perform(load_reference(midi)) if midi else None
         return Reading(_revision(record), in_order_of_play(shown), performance)
 
 

@@ -11,7 +11,7 @@ from scoregaze.app.shelf import Reading, describe, title_of
 from scoregaze.app.store import Record
 from scoregaze.app.view import ShownPage, in_order_of_play, jpeg
 from scoregaze.export.job import Job
-from scoregaze.reference.midi import read_midi
+from scoregaze.reference import load_reference
 from scoregaze.reference.performance import perform
 
 STATIC = Path(__file__).with_name("static")
@@ -34,7 +34,7 @@ PAGE = """<!doctype html>
 
 def write_html(job: Job, path: Path) -> list[Path]:
     pages = [ShownPage(str(number), page.source, page, picture) for number, (page, picture) in enumerate(job.pages())]
-    reading = Reading("", in_order_of_play(pages), perform(read_midi(job.midi.read_bytes())))
+    reading = Reading("", in_order_of_play(pages), perform(load_reference(job.midi)))
     with job.outputs.writing(path) as (scratch,):
         scratch.write_bytes(standalone_page(Record("", title_of(job.midi.name)), reading))
     return [path]

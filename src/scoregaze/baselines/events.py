@@ -6,9 +6,9 @@ import numpy as np
 
 from scoregaze.errors import ScoregazeError
 from scoregaze.hints import Hints
+from scoregaze.notation.spelling import key_alteration, likeliest_key, natural_pitch
+from scoregaze.reference import Reference
 from scoregaze.reference.form import first_full_bar, grid_bar
-from scoregaze.reference.piece import Piece
-from scoregaze.reference.spelling import key_alteration, likeliest_key, natural_pitch
 
 MAX_EVENTS = 20_000  # every staff is searched against them all
 DEGREES = np.arange(-42, 119)  # reaches past every pitch under every transposition
@@ -38,17 +38,17 @@ class Events:
         return np.roll(self.ends_measure, 1)
 
 
-def note_events(piece: Piece, hints: Hints) -> list[Events]:
-    notes, bars = piece.notes, grid_bar(piece, piece.notes["start"])
+def note_events(reference: Reference, hints: Hints) -> list[Events]:
+    notes, bars = reference.notes, grid_bar(reference, reference.notes["start"])
     chosen = np.ones(len(notes), bool) if hints.tracks is None else np.isin(notes["track"], hints.tracks)
     if hints.bars:
-        numbers = bars - first_full_bar(piece) + 1
+        numbers = bars - first_full_bar(reference) + 1
         chosen &= (numbers >= hints.bars[0]) & (numbers <= hints.bars[1])
     if not chosen.any():
-        raise ScoregazeError(f"{piece.name}: there are no notes in the chosen bars and tracks")
+        raise ScoregazeError(f"{reference.name}: there are no notes in the chosen bars and tracks")
     if chosen.sum() > MAX_EVENTS:
         raise ScoregazeError(
-            f"{piece.name}: {chosen.sum():,} notes is over the published method's limit of {MAX_EVENTS:,}; "
+            f"{reference.name}: {chosen.sum():,} notes is over the published method's limit of {MAX_EVENTS:,}; "
             "choose bars or tracks"
         )
     pitches = notes["pitch"] - (hints.transpose or 0)

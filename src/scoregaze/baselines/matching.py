@@ -6,7 +6,7 @@ import numpy as np
 
 from scoregaze.baselines.events import Events
 from scoregaze.baselines.heads import COLUMNS_PER_GAP, STEPS, peaks
-from scoregaze.reference.spelling import ALTO, BASS, TREBLE
+from scoregaze.notation.spelling import ALTO, BASS, TREBLE
 
 CLEFS = np.array([TREBLE, BASS, ALTO])
 HEAD_BONUS = 0.5  # added to the SVM's margin; white space scores 0

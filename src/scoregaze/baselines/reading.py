@@ -17,7 +17,7 @@ from scoregaze.errors import ScoregazeError
 from scoregaze.hints import Hints
 from scoregaze.io.inputs import FileLike
 from scoregaze.io.pictures import Picture
-from scoregaze.reference.piece import Piece, load_piece
+from scoregaze.reference import Reference, load_reference
 from scoregaze.result import Alignment, Page
 
 LONG_SIDE_PX = 2600  # the paper's camera; larger pictures are reduced to it
@@ -60,19 +60,19 @@ def align_pictures(
 ) -> Alignment:
     if hints.pins:
         raise ScoregazeError(f"method {method!r} reads each staff by itself, and has no systems to pin")
-    piece = load_piece(midi)
-    hints.check(piece)
-    sequences = note_events(piece, hints)
+    reference = load_reference(midi)
+    hints.check(reference)
+    sequences = note_events(reference, hints)
     pages: list[Page] = []
     for picture in pictures:
-        pages.append(_page(picture, len(pages), look(picture), piece, sequences, method, hints))
+        pages.append(_page(picture, len(pages), look(picture), reference, sequences, method, hints))
         if progress:
             progress(len(pages), len(pictures))
-    return Alignment(piece.name, pages)
+    return Alignment(reference.name, pages)
 
 
 def _page(
-    picture: Picture, index: int, sight: Sight, piece: Piece, sequences: list[Events], method: str, hints: Hints
+    picture: Picture, index: int, sight: Sight, reference: Reference, sequences: list[Events], method: str, hints: Hints
 ) -> Page:
     size, image = np.array([picture.width, picture.height]), sight.image
     if image is None or not sight.staves:
@@ -83,7 +83,7 @@ def _page(
         read.append(ReadStaff(staff, match, agreement(margins, match) if match else 0))
     if np.quantile([staff.confidence for staff in read], 1 - AGREEING_SHARE) < LEAST_AGREEMENT:
         read = [ReadStaff(staff, None, 0) for staff in sight.staves]
-    reporter = Reporter(piece, hints.transpose or 0, lambda points_px: image.shares(points_px) * size)
+    reporter = Reporter(reference, hints.transpose or 0, lambda points_px: image.shares(points_px) * size)
     systems = [reporter.system(members, f"p{index}s{number}") for number, members in enumerate(group(read))]
     problem = None if any(staff.match for staff in read) else "other-music"
     outline = (sight.region.corners * size).round(1).tolist()

@@ -10,9 +10,9 @@ from scoregaze.aligning.report import OUTLINE_STEPS, VALUE_NAMES
 from scoregaze.baselines.heads import column_x_px
 from scoregaze.baselines.matching import Match
 from scoregaze.baselines.staves import Staff
+from scoregaze.notation.spelling import CLEF_NAMES, natural_pitch, note_name
+from scoregaze.reference import Reference
 from scoregaze.reference.form import first_full_bar
-from scoregaze.reference.piece import Piece
-from scoregaze.reference.spelling import CLEF_NAMES, natural_pitch, note_name
 from scoregaze.vision.vocabulary import LINE_STEPS
 
 LINE_POINTS = 16
@@ -47,7 +47,7 @@ def group(staves: list[ReadStaff]) -> list[list[ReadStaff]]:
 
 @dataclass(frozen=True)
 class Reporter:
-    piece: Piece
+    reference: Reference
     transposition: int
     to_page: Callable[[np.ndarray], np.ndarray]
 
@@ -80,7 +80,7 @@ class Reporter:
         return self._points(staff, np.linspace(staff.left_px, staff.right_px, LINE_POINTS), steps).tolist()
 
     def _number(self, bar: int) -> int:
-        return bar - first_full_bar(self.piece) + 1
+        return bar - first_full_bar(self.reference) + 1
 
     def _measures(self, members: list[ReadStaff]) -> list[result.Measure]:
         top, bottom = (
@@ -89,9 +89,9 @@ class Reporter:
         )
         measures = []
         for index, bar in enumerate(members[0].bars):
-            span = self.piece.seconds(self.piece.bar_starts[bar : bar + 2])
+            span = self.reference.seconds(self.reference.bar_starts[bar : bar + 2])
             if self._number(bar) == 0:
-                span[0] = self.piece.notes["start_sec"][0]
+                span[0] = self.reference.notes["start_sec"][0]
             start, end = span.round(3).tolist()
             outline = [top[index], top[index + 1], bottom[index + 1], bottom[index]]
             measures.append(result.Measure(self._number(bar), 1, outline, start, end, [[start, end]]))

@@ -9,7 +9,7 @@ import numpy as np
 
 from scoregaze.errors import ScoregazeError
 from scoregaze.export.job import Job, one_file
-from scoregaze.reference.piece import load_piece
+from scoregaze.reference import load_reference
 from scoregaze.result import Point, System
 from scoregaze.shapes import head_box, staff_space
 
@@ -85,7 +85,7 @@ def write_truth(job: Job, path: Path) -> None:
         for index, page in enumerate(job.alignment.pages)
         if not page.problem
     ]
-    end_sec = float(load_piece(job.midi).notes["end_sec"].max())
+    end_sec = float(load_reference(job.midi).notes["end_sec"].max())
     truth = {
         "format": 1,
         "labels": CREDIT,

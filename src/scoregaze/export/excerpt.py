@@ -8,6 +8,7 @@ import mido
 import numpy as np
 
 from scoregaze.export.job import Job, one_file
+from scoregaze.reference.loading import reference_of
 from scoregaze.reference.midi import (
     CONTROLLER,
     DEFAULT_TEMPO_US,
@@ -18,7 +19,6 @@ from scoregaze.reference.midi import (
     MidiFile,
     read_midi,
 )
-from scoregaze.reference.piece import piece_of
 
 JOIN_QUARTERS = 0.05
 SNAP_QUARTERS = 0.02  # a result's times are rounded to the millisecond
@@ -59,7 +59,10 @@ def write_excerpt(job: Job, path: Path) -> None:
 def _spans(job: Job, midi: MidiFile) -> list[list[int]]:
     """The ticks in which the pictured bars are played, joined where they meet."""
     seconds = np.array([(one.start, one.end) for one in job.alignment.order])
-    ticks, snap = piece_of(midi, "").quarters(seconds) * midi.ticks_per_quarter, SNAP_QUARTERS * midi.ticks_per_quarter
+    ticks, snap = (
+        reference_of(midi, "").quarters(seconds) * midi.ticks_per_quarter,
+        SNAP_QUARTERS * midi.ticks_per_quarter,
+    )
     onsets = np.append(midi.notes["tick"], 2 * MAX_TICK)
     nearest = onsets[np.searchsorted(onsets, ticks - snap)]
     spans: list[list[int]] = []

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from scoregaze.export.job import Job, one_file
-from scoregaze.reference.piece import Piece, load_piece
+from scoregaze.reference import Reference, load_reference
 from scoregaze.result import Measure, Note, Page, System
 from scoregaze.shapes import head_box, places
 
@@ -38,7 +38,7 @@ def write_mei(job: Job, path: Path) -> None:
     description = SubElement(SubElement(root, "meiHead"), "fileDesc")
     SubElement(SubElement(description, "titleStmt"), "title").text = "".join(filter(str.isprintable, job.midi.stem))
     SubElement(description, "pubStmt")
-    writer = _Writer(SubElement(root, "music"), job.alignment.pages, load_piece(job.midi))
+    writer = _Writer(SubElement(root, "music"), job.alignment.pages, load_reference(job.midi))
     for index, page in enumerate(job.alignment.pages):
         writer.add_page(index, page)
     ElementTree.indent(root)
@@ -81,7 +81,7 @@ class _Layer:
 
 
 class _Writer:
-    def __init__(self, music: Element, pages: list[Page], piece: Piece) -> None:
+    def __init__(self, music: Element, pages: list[Page], piece: Reference) -> None:
         self._piece, self._facsimile = piece, SubElement(music, "facsimile")
         score = SubElement(SubElement(SubElement(music, "body"), "mdiv"), "score")
         group, self._section = SubElement(SubElement(score, "scoreDef"), "staffGrp"), SubElement(score, "section")

@@ -4,7 +4,7 @@ import numpy as np
 
 from scoregaze.aligning.lines import Line
 from scoregaze.aligning.readings import plain_pitches, telling
-from scoregaze.reference.piece import Piece
+from scoregaze.reference import Reference
 
 LENGTH = 6  # notes in a fingerprint
 TOGETHER_QUARTERS = 0.06
@@ -27,7 +27,7 @@ def _top_line(pitches: np.ndarray, is_new_chord: np.ndarray) -> np.ndarray:
     return np.maximum.reduceat(pitches, np.flatnonzero(is_new_chord)) if len(pitches) else pitches
 
 
-def of_piece(piece: Piece) -> np.ndarray:
+def of_piece(piece: Reference) -> np.ndarray:
     """Those of the whole, and of each part."""
     notes = piece.notes
     pitches, starts, parts = (np.ascontiguousarray(notes[name]) for name in ("pitch", "start", "part"))

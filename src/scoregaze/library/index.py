@@ -18,7 +18,7 @@ from scoregaze.io.outputs import replacing
 from scoregaze.library import fingerprints
 from scoregaze.library.fingerprints import NO_PRINTS
 from scoregaze.processes import worker_processes
-from scoregaze.reference.piece import load_piece
+from scoregaze.reference import load_reference
 
 VERSION = 1  # of the fingerprints; an index of another version is built anew
 MAX_FILES = 1_000_000
@@ -106,6 +106,6 @@ class Index:
 
 def _fingerprint(path: Path) -> tuple[np.ndarray, str | None]:
     try:
-        return fingerprints.of_piece(load_piece(path)), None
+        return fingerprints.of_piece(load_reference(path)), None
     except ScoregazeError as error:
         return NO_PRINTS, str(error).removeprefix(f"{path}: ")

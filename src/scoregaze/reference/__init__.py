@@ -1,1 +1,6 @@
-"""The piece: from a MIDI file to notes, onsets and bars. Nothing here knows of pixels."""
+"""From a MIDI file to a `Reference`: notes in time, and a bar grid. Nothing here knows of pixels."""
+
+from scoregaze.reference.loading import load_reference
+from scoregaze.reference.model import Reference
+
+__all__ = ["Reference", "load_reference"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scoregaze.reference.piece import ON_GRID_QUARTERS, Piece
+from scoregaze.reference.model import ON_GRID_QUARTERS, Reference
 
 PICKUP_SHARE = 0.5  # a first note at least this far into its bar is taken for a pickup
 SHORT_BAR_SHARE = 0.9
@@ -13,33 +13,33 @@ LONGEST_ENDING_SHARE = 0.26
 LIKE_BARS_SHARE = 0.85
 
 
-def grid_bar(piece: Piece, quarters: np.ndarray | float) -> np.ndarray:
+def grid_bar(reference: Reference, quarters: np.ndarray | float) -> np.ndarray:
     """Which bar of the file's grid a time falls in."""
-    return np.searchsorted(piece.bar_starts, np.asarray(quarters) + ON_GRID_QUARTERS) - 1
+    return np.searchsorted(reference.bar_starts, np.asarray(quarters) + ON_GRID_QUARTERS) - 1
 
 
-def origin_is_clear(piece: Piece) -> bool:
+def origin_is_clear(reference: Reference) -> bool:
     """A silent bar or two may be a count-in, or printed rests."""
-    return piece.is_counted_in or not 0 < grid_bar(piece, piece.notes["start"][0]) <= LONGEST_COUNT_IN_BARS
+    return reference.is_counted_in or not 0 < grid_bar(reference, reference.notes["start"][0]) <= LONGEST_COUNT_IN_BARS
 
 
-def first_full_bar(piece: Piece) -> int:
+def first_full_bar(reference: Reference) -> int:
     """The bar of the grid that a musician calls 1: after any count-in, and after a pickup."""
-    start = piece.notes["start"][0]
-    bar = int(grid_bar(piece, start))
-    if bar > LONGEST_COUNT_IN_BARS and not piece.is_counted_in:  # a part that begins with rests
+    start = reference.notes["start"][0]
+    bar = int(grid_bar(reference, start))
+    if bar > LONGEST_COUNT_IN_BARS and not reference.is_counted_in:  # a part that begins with rests
         bar, start = 0, 0
-    opens, closes, next_closes = piece.bar_starts[bar : bar + 3]
+    opens, closes, next_closes = reference.bar_starts[bar : bar + 3]
     is_padded_pickup = closes - start <= (1 - PICKUP_SHARE) * (closes - opens) + 1e-6
     is_short_pickup = closes - opens < SHORT_BAR_SHARE * (next_closes - closes)
     return bar + int(is_padded_pickup or is_short_pickup)
 
 
-def repetitions(piece: Piece) -> list[tuple[int, int]]:
+def repetitions(reference: Reference) -> list[tuple[int, int]]:
     """Bars (first, stop) of the grid that play again what has just been played, as a repeat sign would have it."""
-    bars = grid_bar(piece, piece.notes["start"])
+    bars = grid_bar(reference, reference.notes["start"])
     # Bars are alike if they hold the same pitches equally often.
-    prints = np.bincount(bars, np.random.default_rng(0).integers(2**30, size=128)[piece.notes["pitch"]])
+    prints = np.bincount(bars, np.random.default_rng(0).integers(2**30, size=128)[reference.notes["pitch"]])
     longest = np.zeros(len(prints), int)  # by first bar, the longest passage that is played again at once
     played = np.flatnonzero(prints)
     for length in range(LEAST_REPEAT_BARS, min(len(prints) // 2, MOST_REPEAT_BARS) + 1):
@@ -54,9 +54,9 @@ def repetitions(piece: Piece) -> list[tuple[int, int]]:
     return chosen
 
 
-def bar_times(piece: Piece, number: int) -> np.ndarray:
+def bar_times(reference: Reference, number: int) -> np.ndarray:
     """When a printed bar may start: if the print writes everything out, and if it has a sign for each repetition."""
-    written_out = folded = first_full_bar(piece) + number - 1
-    for first, stop in repetitions(piece):
+    written_out = folded = first_full_bar(reference) + number - 1
+    for first, stop in repetitions(reference):
         folded += (stop - first) * (first <= folded)
-    return piece.bar_starts[np.clip([written_out, folded], 0, len(piece.bar_starts) - 1)]
+    return reference.bar_starts[np.clip([written_out, folded], 0, len(reference.bar_starts) - 1)]

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from scoregaze.reference.drums import Exclusive, find_drums
+
 MAX_BYTES = 32_000_000
 MAX_NOTES = 500_000
 MAX_TICK = 2**48
 FORGIVEN_BYTES = 16  # a file may lack this much of its end, as when its end-of-track mark is gone
-CHANNELS, DRUM_CHANNEL = 16, 9
+CHANNELS = 16
 DEFAULT_TEMPO_US = 500_000
 
 NOTE = np.dtype(
@@ -19,6 +21,9 @@ NOTE = np.dtype(
 NOTE_OFF, NOTE_ON, CONTROLLER, PROGRAM, PRESSURE, SYSEX, ESCAPE, META = 0x80, 0x90, 0xB0, 0xC0, 0xD0, 0xF0, 0xF7, 0xFF
 KIND_BITS, CHANNEL_BITS = 0xF0, 0x0F  # of a status byte
 TRACK_NAME, END_OF_TRACK, TEMPO, METER = 0x03, 0x2F, 0x51, 0x58
+BANK_SELECT = 0
+NAME_BYTES = 4096  # of the track names, by which their encoding is told
+NAME_ENCODINGS = ["latin_1", "cp932", "cp1252"]  # besides UTF-8, the likeliest first; cp932 is Shift-JIS
 SYSTEM_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
 DROP_FRAME_RATES = {29: 29.97}
 HEADER_BYTES, CHUNK_HEADER_BYTES = 14, 8
@@ -33,6 +38,7 @@ class MidiError(ValueError):
 class MidiFile:
     ticks_per_quarter: float
     notes: np.ndarray  # of NOTE, in order of time; drums included
+    is_drum: np.ndarray  # for each note
     tempos: list[tuple[int, int]]  # (tick, microseconds a quarter)
     meters: list[tuple[int, int, int]]  # (tick, beats, beat value)
     controls: list[tuple[int, int, int, int, int]]  # (tick, track, status, data, data): controllers, programs, bends
@@ -45,7 +51,8 @@ class _Events:
     tempos: list[tuple[int, int]] = field(default_factory=list)
     meters: list[tuple[int, int, int]] = field(default_factory=list)
     controls: list[tuple[int, int, int, int, int]] = field(default_factory=list)
-    track_names: list[str] = field(default_factory=list)
+    exclusives: list[Exclusive] = field(default_factory=list)
+    track_names: list[bytes] = field(default_factory=list)
     last_tick: int = 0
 
 
@@ -74,7 +81,29 @@ def read_midi(data: bytes) -> MidiFile:
     _close_open_notes(notes, max(round(ticks_per_quarter), 1))
     by_tick = operator.itemgetter(0)
     tempos, meters = ([], []) if in_frames else (sorted(events.tempos, key=by_tick), sorted(events.meters, key=by_tick))
-    return MidiFile(ticks_per_quarter, notes, tempos, meters, sorted(events.controls, key=by_tick), events.track_names)
+    controls = sorted(events.controls, key=by_tick)
+    banks = [
+        (tick, status & CHANNEL_BITS, bank)
+        for tick, _, status, controller, bank in controls
+        if controller == BANK_SELECT and status & KIND_BITS == CONTROLLER
+    ]
+    is_drum = find_drums(notes, events.exclusives, banks)
+    return MidiFile(ticks_per_quarter, notes, is_drum, tempos, meters, controls, _decoded(events.track_names))
+
+
+def _decoded(names: list[bytes]) -> list[str]:
+    """The standard names no encoding. One program wrote all the names, so they are judged together."""
+    try:
+        return [name.decode() for name in names]
+    except UnicodeDecodeError:
+        from charset_normalizer import from_bytes  # slow to import, and seldom needed
+
+        sample = b" ".join(name for name in names if not name.isascii())[:NAME_BYTES]
+        chaos = {
+            one: fit.chaos for one in NAME_ENCODINGS for fit in from_bytes(sample, cp_isolation=[one], threshold=1)
+        }
+        encoding = min(chaos, key=chaos.__getitem__, default=NAME_ENCODINGS[0])
+        return [name.decode(encoding, "replace") for name in names]
 
 
 def _ticks_per_sec(division: int) -> float:
@@ -90,7 +119,7 @@ def _read_track(data: bytes, start: int, tick: int, events: _Events, is_last: bo
     end = stated_end if data[stated_end : stated_end + 4] == b"MTrk" else len(data)
     position, status, track, notes = body, 0, len(events.track_names), events.notes
     sounding: dict[int, list[list[int]]] = {}
-    events.track_names.append("")
+    events.track_names.append(b"")
     ended = False
     try:
         while position < end and not ended:
@@ -137,6 +166,7 @@ def _read_system_event(data: bytes, position: int, tick: int, events: _Events) -
     """Returns where the event ends, and whether the track does."""
     if data[position] in (SYSEX, ESCAPE):
         length, position = _quantity(data, position + 1)
+        events.exclusives.append((tick, data[position : position + length].removeprefix(b"\xf0")))
         return position + length, False
     if data[position] != META:
         return position + 1 + SYSTEM_DATA_BYTES.get(data[position], 0), False
@@ -148,7 +178,7 @@ def _read_system_event(data: bytes, position: int, tick: int, events: _Events) -
     elif kind == METER and len(body) >= 2 and body[0] and body[1] <= 6:
         events.meters.append((tick, body[0], 2 ** body[1]))
     elif kind == TRACK_NAME and not events.track_names[-1]:
-        events.track_names[-1] = body.decode("utf-8", "replace").strip("\0 ")
+        events.track_names[-1] = body.strip(b"\0 ")
     return position + length, kind == END_OF_TRACK
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scoregaze.reference.piece import ON_GRID_QUARTERS, Piece
+from scoregaze.reference.model import ON_GRID_QUARTERS, Reference
 
 PITCHES = 128
 NO_NOTE = -1
@@ -31,20 +31,20 @@ ROLLED_PRESENCE = 0.6
 
 @dataclass(frozen=True)
 class Onsets:
-    piece: Piece
+    reference: Reference
     notes: np.ndarray  # those of the piece's notes that are considered
     first_note: np.ndarray  # (onsets + 1,): onset j is notes[first_note[j]:first_note[j + 1]]
 
     @classmethod
-    def of(cls, piece: Piece, chosen: np.ndarray) -> "Onsets":
-        notes = piece.notes.compress(chosen)
+    def of(cls, reference: Reference, chosen: np.ndarray) -> "Onsets":
+        notes = reference.notes.compress(chosen)
         firsts: list[int] = []
         limit_sec = limit = -1.0
         for index, (start, start_sec) in enumerate(notes[["start", "start_sec"]].tolist()):
             if start_sec > limit_sec or start > limit:
                 firsts.append(index)
                 limit_sec, limit = start_sec + TOGETHER_SEC, start + TOGETHER_QUARTERS
-        return cls(piece, notes, np.array([*firsts, len(notes)]))
+        return cls(reference, notes, np.array([*firsts, len(notes)]))
 
     def __len__(self) -> int:
         return len(self.first_note) - 1
@@ -56,7 +56,7 @@ class Onsets:
     @cached_property
     def position_times(self) -> np.ndarray:
         """The starts, and after them the piece's end."""
-        return np.append(self.starts, self.piece.end)
+        return np.append(self.starts, self.reference.end)
 
     @cached_property
     def starts_sec(self) -> np.ndarray:
@@ -76,7 +76,7 @@ class Onsets:
     @cached_property
     def gaps(self) -> np.ndarray:
         """Quarters from each onset to the next."""
-        return np.diff(self.starts, append=max(self.piece.end, self.starts[-1] + LEAST_LAST_QUARTERS))
+        return np.diff(self.starts, append=max(self.reference.end, self.starts[-1] + LEAST_LAST_QUARTERS))
 
     def notes_around(self, pitches: np.ndarray, quarters: np.ndarray) -> np.ndarray:
         """(2, ...): the last note of each pitch to start before each time, and the first at or after it, or NO_NOTE."""
@@ -86,7 +86,7 @@ class Onsets:
         return np.where(self.notes["pitch"][notes] == pitches, notes, NO_NOTE)
 
     def _keys(self, pitches: np.ndarray, quarters: np.ndarray) -> np.ndarray:
-        return pitches * self.piece.tempo_map[0, -1] + quarters
+        return pitches * self.reference.tempo_map[0, -1] + quarters
 
     @cached_property
     def _by_pitch(self) -> tuple[np.ndarray, np.ndarray]:
@@ -163,4 +163,4 @@ class Onsets:
     @cached_property
     def opens_bar(self) -> np.ndarray:
         """Onsets that are the first in a bar of the file's grid."""
-        return np.diff(np.searchsorted(self.piece.bar_starts, self.starts + ON_GRID_QUARTERS), prepend=-1) > 0
+        return np.diff(np.searchsorted(self.reference.bar_starts, self.starts + ON_GRID_QUARTERS), prepend=-1) > 0
