@@ -1,4 +1,14 @@
-"""Aligns pictures of printed music with the piece's MIDI file, notehead by notehead."""
+"""Aligns pictures of printed music with the piece's MIDI file, notehead by notehead.
+
+    align           photos, scans or a PDF, and a MIDI file -> Alignment
+    Tracker         video frames, and a MIDI file -> an Alignment for each frame
+    Library         pictures, and a folder of MIDI files -> the files that fit, each as a Match
+    Alignment       the result: Page > System > Staff, Measure and Note. `save` writes every export
+    ScoregazeError  what is raised for an input that cannot be used
+
+Coordinates are in the page's unit, from its top left corner as a viewer shows it. Times are seconds in the MIDI file.
+Pages, systems, staves and tracks count from 0; bars have their printed numbers.
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -6,18 +16,35 @@ from typing import TYPE_CHECKING, Any
 from scoregaze.errors import ScoregazeError
 
 if TYPE_CHECKING:
-    from scoregaze.library import Library
+    from scoregaze.library import Library, Match
     from scoregaze.pipeline import align
-    from scoregaze.result import Alignment
+    from scoregaze.result import Alignment, Measure, Note, Page, Staff, System
     from scoregaze.tracking import Tracker
 
-__all__ = ["Alignment", "Library", "ScoregazeError", "Tracker", "align"]
+__all__ = [
+    "Alignment",
+    "Library",
+    "Match",
+    "Measure",
+    "Note",
+    "Page",
+    "ScoregazeError",
+    "Staff",
+    "System",
+    "Tracker",
+    "align",
+]
 
 # These load on first use, with NumPy and OpenCV, so that `scoregaze --help` is quick.
-_HOMES = {"align": "pipeline", "Alignment": "result", "Library": "library", "Tracker": "tracking"}
+_HOMES = {"align": "pipeline", "Library": "library", "Match": "library", "Tracker": "tracking"}
+_HOMES |= dict.fromkeys(("Alignment", "Measure", "Note", "Page", "Staff", "System"), "result")
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"scoregaze.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,19 +1,18 @@
 """The way the data flows: pictures are seen, the piece is read, and the two meet in the decoder."""
 
-import functools
 import itertools
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from scoregaze import threads
 from scoregaze.aligning.decoder import decode
 from scoregaze.aligning.lines import read_lines
 from scoregaze.aligning.search import Search
-from scoregaze.drawing.overlay import notebook_picture
 from scoregaze.errors import ScoregazeError
 from scoregaze.hints import Hints
 from scoregaze.io.inputs import FileLike, InputFile
+from scoregaze.io.originals import Originals
 from scoregaze.io.pictures import Picture, Source, open_documents
 from scoregaze.notation.spelling import likeliest_key
 from scoregaze.reference import load_reference
@@ -61,7 +60,7 @@ def align(
         from scoregaze import baselines
 
         pictures = [picture for document in documents for picture in document]
-        return _showable(baselines.align_pictures(pictures, midi, method, hints, progress), pictures)
+        return baselines.align_pictures(pictures, midi, method, hints, progress)
     # The piece is read while the first picture is decoded, which leaves a core idle.
     preparing = threads.workers().submit(Aligner, midi, hints)
 
@@ -111,7 +110,8 @@ class Aligner:
     """One piece, ready for any number of pictures."""
 
     def __init__(self, midi: FileLike, hints: Hints) -> None:
-        reference = load_reference(midi)
+        self._midi = InputFile.of(midi, "MIDI data")
+        reference = load_reference(self._midi)
         hints.check(reference)
         self.name, self._search = reference.name, Search(reference, hints)
         self._usual_key = likeliest_key(reference.notes["pitch"] - (hints.transpose or 0))
@@ -132,8 +132,4 @@ class Aligner:
             systems = [decoded[line] for line in lines]
             is_matched = any(system.start is not None for system in systems)
             pages.append(one.page(systems, None if is_matched else one.detection.problem or "other-music"))
-        return _showable(Alignment(self.name, pages), [one.picture for one in seen])
-
-
-def _showable(alignment: Alignment, pictures: list[Picture]) -> Alignment:
-    return replace(alignment, _draw=functools.partial(notebook_picture, alignment.pages, pictures))
+        return Alignment(self.name, pages, Originals([one.picture for one in seen], self._midi))

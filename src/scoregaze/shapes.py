@@ -15,6 +15,12 @@ def staff_space(system: System) -> float:
     return float(np.linalg.norm(lines[4] - lines[0], axis=1).mean() / 4)
 
 
+def is_mirrored(system: System) -> bool:
+    """Whether the picture shows it as a mirror would."""
+    top, *_, bottom = np.array(system.staves[0].lines)
+    return bool(np.linalg.det([top[-1] - top[0], np.sum(bottom - top, axis=0)]) < 0)
+
+
 def band(system: System) -> np.ndarray:
     """The outline of a system's staves."""
     return np.array(system.staves[0].lines[0] + system.staves[-1].lines[4][::-1])

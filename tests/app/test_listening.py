@@ -6,12 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 import scoregaze
-from scoregaze.app.standalone import write_html
 from scoregaze.app.view import page_dict
 from scoregaze.drawing.flatten import flatten
 from scoregaze.example import MIDI, PHOTO
-from scoregaze.export.job import Job
-from scoregaze.io.outputs import Outputs
 from tests.app.driving import ORANGE
 
 BAR_SEC = 1.5
@@ -184,7 +181,7 @@ def test_the_exported_file_plays_and_highlights_offline(visitor, tmp_path):
     midi = tmp_path / "<!--<script>.mid"
     midi.write_bytes(MIDI.read_bytes())
     alignment = scoregaze.align(PHOTO, midi)
-    (path,) = write_html(Job(alignment, [PHOTO], midi, Outputs([])), tmp_path / "pupil.html")
+    (path,) = alignment.save(tmp_path / "pupil.html")
     user = visitor(offline=True)
     fetched = []
     user.page.on("request", lambda request: request.url.startswith("data:") or fetched.append(request.url))

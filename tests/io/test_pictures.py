@@ -3,17 +3,23 @@
 import io
 import struct
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
 import pillow_heif
+import pypdfium2
 import pytest
 from PIL import Image, ImageOps
 
 import scoregaze
 from scoregaze import ScoregazeError
+from scoregaze.example import MIDI
 from scoregaze.io import pictures
+from scoregaze.io.inputs import InputFile
+from scoregaze.io.rasters import opened_raster
 from tests.checks import assert_all_right, paired, systems
+from tests.cli.test_command import run
 from training.camera.made import engrave
 from training.music.compose import random_score
 from training.music.score import midi_bytes
@@ -65,6 +71,8 @@ FORMS = {
     "exif 8 in tiff": lambda image: tagged(image, "TIFF", 8),
     "exif 6 in png": lambda image: tagged(image, "PNG", 6),
     "exif 6 in webp": lambda image: tagged(image, "WEBP", 6),
+    "no end marker": lambda image: saved(image, "JPEG")[:-2],
+    "progressive with no end marker": lambda image: saved(image.convert("RGB"), "JPEG", progressive=True)[:-2],
     "sixteen bits": lambda image: saved(Image.fromarray(np.asarray(image, np.uint16) * 200 + 3000), "PNG"),
     "transparent": lambda image: saved(transparent(image), "PNG"),
     "palette": lambda image: saved(image.convert("P"), "GIF"),
@@ -134,15 +142,13 @@ def test_arguments_in_either_order(made):
     assert systems(scoregaze.align(midi, png)) == systems(scoregaze.align(png, midi))
 
 
-def png_header(side_px):
-    def chunk(kind, body):
-        return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+def png_chunk(kind, body):
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
 
-    return (
-        b"\x89PNG\r\n\x1a\n"
-        + chunk(b"IHDR", struct.pack(">IIBBBBB", side_px, side_px, 8, 0, 0, 0, 0))
-        + chunk(b"IDAT", b"")
-    )
+
+def png_header(side_px):
+    size = struct.pack(">IIBBBBB", side_px, side_px, 8, 0, 0, 0, 0)
+    return b"\x89PNG\r\n\x1a\n" + png_chunk(b"IHDR", size) + png_chunk(b"IDAT", b"")
 
 
 def encrypted_pdf(image):
@@ -159,6 +165,7 @@ def encrypted_pdf(image):
         (lambda image: b"", "empty"),
         (lambda image: b"<html>", "not a picture or PDF"),
         (lambda image: saved(image, "JPEG")[:30000], "cut off"),
+        (lambda image: saved(image.convert("CMYK"), "JPEG")[:30000], "cut off"),
         (lambda image: saved(image, "PNG")[:9000], "cut off"),
         (lambda image: heic(image)[:4000], "cut off"),
         (lambda image: saved(image, "PDF")[:3000], "cut off"),
@@ -166,17 +173,52 @@ def encrypted_pdf(image):
         (lambda image: png_header(30000), "over the limit of 500 megapixels"),
     ],
 )
-def test_an_unusable_picture_is_refused_with_its_name_and_cause(made, tmp_path, spoil, cause):
+def test_an_unusable_picture_is_refused_with_its_name_and_cause(made, tmp_path, monkeypatch, spoil, cause):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", None)
     path = tmp_path / "page.bin"
     path.write_bytes(spoil(Image.fromarray(made[0].pixels)))
     with pytest.raises(ScoregazeError, match=rf"^.*page\.bin: .*{cause}.*$"):
         scoregaze.align(path, made[1])
 
 
-def test_a_200_megapixel_photo_is_within_the_limits():
-    host_limit = Image.MAX_IMAGE_PIXELS
-    assert pictures.open_documents(png_header(14200))[0][0].width == 14200
-    assert host_limit == Image.MAX_IMAGE_PIXELS
+def test_pillows_limit_is_the_host_programs_and_the_command_lifts_it(tmp_path, monkeypatch):
+    (tmp_path / "200 megapixels.png").write_bytes(png_header(14200))
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10**7)
+    with pytest.raises(ScoregazeError, match="MAX_IMAGE_PIXELS"):
+        pictures.open_documents(tmp_path / "200 megapixels.png")
+    assert "cut off" in run("align", tmp_path / "200 megapixels.png", MIDI).stderr  # it got as far as the pixels
+
+
+def test_a_picture_is_decoded_while_another_thread_has_one_open():
+    png = saved(Image.new("L", (9, 9), 7), "PNG")
+    with ThreadPoolExecutor(1) as other, opened_raster(InputFile.of(png, "")):
+        assert other.submit(lambda: pictures.open_documents(png)[0][0].pixels(1)).result(60).max() == 7
+
+
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "PNG with its tag last", "TIFF", "WEBP", "AVIF"])
+def test_size_and_pixels_are_as_a_viewer_shows_them(form):
+    for orientation in range(1, 9):
+        stored, exif = Image.new("L", (48, 32)), Image.Exif()
+        stored.paste(255, (0, 0, 16, 16))
+        exif[0x0112] = orientation
+        tag = exif.tobytes()
+        data = saved(stored, form.split()[0], exif=tag)
+        if "last" in form:
+            data = saved(stored, "PNG")
+            data = data[:-12] + png_chunk(b"eXIf", tag[6:]) + data[-12:]
+        stored.info["exif"] = tag
+        shown, ((picture,),) = ImageOps.exif_transpose(stored.copy()), pictures.open_documents(data)
+        assert (picture.width, picture.height) == shown.size == ((32, 48) if orientation > 4 else (48, 32))
+        assert np.array_equal(picture.pixels(1) > 128, np.asarray(shown) > 128)
+
+
+def test_pdfium_frees_its_bitmaps_under_the_lock(monkeypatch):
+    destroy, held = pypdfium2.raw.FPDFBitmap_Destroy, []
+    monkeypatch.setattr(
+        pypdfium2.raw, "FPDFBitmap_Destroy", lambda raw: (held.append(pictures.pdfium_lock._is_owned()), destroy(raw))
+    )
+    pictures.open_documents(saved(Image.new("L", (9, 9)), "PDF"))[0][0].pixels(1)
+    assert held == [True]
 
 
 def test_too_many_pages_are_refused(made, monkeypatch):

@@ -15,7 +15,8 @@ from scoregaze.baselines.report import ReadStaff, Reporter, group
 from scoregaze.baselines.staves import Staff, find_staves
 from scoregaze.errors import ScoregazeError
 from scoregaze.hints import Hints
-from scoregaze.io.inputs import FileLike
+from scoregaze.io.inputs import FileLike, InputFile
+from scoregaze.io.originals import Originals
 from scoregaze.io.pictures import Picture
 from scoregaze.reference import Reference, load_reference
 from scoregaze.result import Alignment, Page
@@ -60,7 +61,8 @@ def align_pictures(
 ) -> Alignment:
     if hints.pins:
         raise ScoregazeError(f"method {method!r} reads each staff by itself, and has no systems to pin")
-    reference = load_reference(midi)
+    file = InputFile.of(midi, "MIDI data")
+    reference = load_reference(file)
     hints.check(reference)
     sequences = note_events(reference, hints)
     pages: list[Page] = []
@@ -68,7 +70,7 @@ def align_pictures(
         pages.append(_page(picture, len(pages), look(picture), reference, sequences, method, hints))
         if progress:
             progress(len(pages), len(pictures))
-    return Alignment(reference.name, pages)
+    return Alignment(reference.name, pages, Originals(pictures, file))
 
 
 def _page(

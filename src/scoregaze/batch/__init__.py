@@ -1,7 +1,6 @@
 """Aligns many pairs, on this machine's cores or on a Dask cluster."""
 
 import contextlib
-import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
@@ -11,7 +10,7 @@ from scoregaze.batch.pairs import Pair
 from scoregaze.batch.work import FAILED, Outcome, align_pair
 from scoregaze.errors import ScoregazeError
 from scoregaze.io.inputs import InputFile
-from scoregaze.processes import worker_processes
+from scoregaze.processes import usable_cores, worker_processes
 
 QUEUED_PER_WORKER = 2
 CONNECT_SEC = 10
@@ -75,7 +74,7 @@ def _files(pair: Pair, as_bytes: bool) -> list[InputFile]:
 
 @contextlib.contextmanager
 def _cores(workers: int | None) -> Iterator[tuple[Executor, int]]:
-    count = workers or os.cpu_count() or 1
+    count = workers or usable_cores()
     with worker_processes(count) as executor:
         yield executor, count
 

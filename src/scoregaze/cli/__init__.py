@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from scoregaze.cli.terminal import printable
-from scoregaze.errors import ScoregazeError
+from scoregaze.errors import OUT_OF_MEMORY, ScoregazeError, is_out_of_memory
 
 UNUSABLE_INPUT = 2
 COMMANDS = ["demo", "align", "serve", "track", "identify", "batch", "evaluate"]
@@ -24,10 +24,17 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except ScoregazeError as error:
             click.echo(f"scoregaze: {printable(str(error))}", err=True)
-            ctx.exit(UNUSABLE_INPUT)
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+            click.echo(f"scoregaze: {OUT_OF_MEMORY}", err=True)
+        ctx.exit(UNUSABLE_INPUT)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="scoregaze")
 def main() -> None:
     """Point a camera at printed music, give it the MIDI file, and every notehead knows its pitch, bar and time."""
+    from scoregaze.processes import lift_pillow_limit
+
+    lift_pillow_limit()

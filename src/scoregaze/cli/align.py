@@ -6,11 +6,12 @@ from pathlib import Path
 
 import click
 
-from scoregaze.cli.formats import JSON_FORMATS, writer_for
 from scoregaze.cli.identify import find_in_folder
 from scoregaze.cli.terminal import print_alignment, printable, progress_bar
 from scoregaze.errors import ScoregazeError
+from scoregaze.export.formats import JSON_FORMATS, format_of
 from scoregaze.io.inputs import MIDI_ENDINGS, InputFile
+from scoregaze.io.outputs import Outputs
 
 
 def split_arguments(files: Sequence[Path]) -> tuple[list[Path], Path]:
@@ -81,14 +82,12 @@ def align(
     pictures, midi = split_arguments(files)
     if json_format and not output:
         raise click.UsageError("--format needs -o FILE.json")
-    write = writer_for(output, json_format) if output else None
+    if output:
+        format_of(output, json_format)
+        Outputs(files).check(output)
 
     from scoregaze import pipeline
-    from scoregaze.export.job import Job
-    from scoregaze.io.outputs import Outputs
 
-    if output:
-        Outputs(files).check(output)
     alignment = None
     if midi.is_dir():
         best = find_in_folder(pictures, midi)[0]
@@ -99,12 +98,11 @@ def align(
         alignment = alignment or pipeline.align(
             pictures, midi, method, bars=bars, tracks=tracks, transpose=transpose, pins=pins, progress=progress
         )
-    job = Job(alignment, pictures, midi, Outputs([*pictures, midi]))
     if debug:
         from scoregaze.export.images import write_stages
 
-        write_stages(job, debug, method)
-    if write and output and alignment.matched:
-        for path in write(job, output):
+        write_stages(alignment, debug, method)
+    if output and alignment.matched:
+        for path in alignment.save(output, json_format):
             click.echo(f"Wrote {click.format_filename(path)}", err=True)
     print_alignment(alignment)

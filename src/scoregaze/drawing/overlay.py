@@ -1,11 +1,9 @@
 """Draws a page of an alignment over its picture. Sizes are in staff spaces unless they say otherwise."""
 
-import io
 import itertools
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from scoregaze.drawing import pen
 from scoregaze.io.pictures import Picture
@@ -14,7 +12,6 @@ from scoregaze.shapes import staff_space
 
 SPACE_PX = 17  # at which note names can be read
 LONG_SIDE_PX = (1200, 4500)
-NOTEBOOK_QUALITY = 80
 
 OUTLINE, BAR, UNMATCHED = (250, 180, 20), (20, 130, 90), (130, 130, 130)
 STAFF_COLOURS = ((210, 30, 70), (20, 90, 210))
@@ -24,13 +21,6 @@ NUMBER_SIZE, NAME_SIZE = 1.3, 0.95
 CHORD_WIDTH = 1.3
 NAME_DROP = 1.25
 CLEF_OFFSET = (2, 2.2)  # along and down from the bottom line
-
-
-def notebook_picture(pages: list[Page], pictures: list[Picture]) -> bytes:
-    """The overlay of the first page that matched, as a JPEG."""
-    page, picture = min(zip(pages, pictures, strict=True), key=lambda pair: bool(pair[0].problem))
-    Image.fromarray(overlay(page, picture)).save(jpeg := io.BytesIO(), "JPEG", quality=NOTEBOOK_QUALITY)
-    return jpeg.getvalue()
 
 
 def overlay(page: Page, picture: Picture) -> np.ndarray:

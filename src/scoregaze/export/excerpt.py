@@ -23,8 +23,10 @@ from scoregaze.reference.midi import (
 JOIN_QUARTERS = 0.05
 SNAP_QUARTERS = 0.02  # a result's times are rounded to the millisecond
 HELD_OVER_QUARTERS = 0.25  # a note from before the passage is struck again if it lasts this far into it
+END_OF_EXCLUSIVE = b"\xf7"
 PEDALS = (64, 66, 67)
-BANK_SELECT = (0, 32)
+# Bank select, and the numbering and entry of parameters, take their meaning from the messages around them.
+SEQUENCED_CONTROLLERS = (0, 32, 6, 38, 96, 97, 98, 99, 100, 101)
 # The order of events within a tick.
 RELEASES, SETUP, SETTINGS, STRIKES, INSTANT_RELEASES = range(5)
 
@@ -38,15 +40,16 @@ class _Event(NamedTuple):
 
 @one_file
 def write_excerpt(job: Job, path: Path) -> None:
-    midi = read_midi(job.midi.read_bytes())
+    midi = read_midi(job.midi.read())
     file = mido.MidiFile(ticks_per_beat=max(round(midi.ticks_per_quarter), 1), charset="utf-8")
     tracks: list[list[_Event]] = [[] for _ in range(len(midi.track_names) + 1)]
-    at = 0
+    at = since = 0
     for first, stop in _spans(job, midi):
         conducting = _conducting(midi, first, stop, file.ticks_per_beat)
-        for event in (*conducting, *_settings(midi, first, stop), *_notes(midi, first, stop)):
+        exclusives = _exclusives(midi, since, first, stop)
+        for event in (*conducting, *exclusives, *_settings(midi, first, stop), *_notes(midi, first, stop)):
             tracks[event.track].append(event._replace(tick=at + event.tick - first))
-        at += stop - first
+        at, since = at + stop - first, stop
     for name, events in zip(["", *midi.track_names], tracks, strict=True):
         if events:
             written, now = file.add_track(name or None), 0
@@ -59,10 +62,8 @@ def write_excerpt(job: Job, path: Path) -> None:
 def _spans(job: Job, midi: MidiFile) -> list[list[int]]:
     """The ticks in which the pictured bars are played, joined where they meet."""
     seconds = np.array([(one.start, one.end) for one in job.alignment.order])
-    ticks, snap = (
-        reference_of(midi, "").quarters(seconds) * midi.ticks_per_quarter,
-        SNAP_QUARTERS * midi.ticks_per_quarter,
-    )
+    ticks = reference_of(midi, "").quarters(seconds) * midi.ticks_per_quarter
+    snap = SNAP_QUARTERS * midi.ticks_per_quarter
     onsets = np.append(midi.notes["tick"], 2 * MAX_TICK)
     nearest = onsets[np.searchsorted(onsets, ticks - snap)]
     spans: list[list[int]] = []
@@ -85,18 +86,32 @@ def _conducting(midi: MidiFile, first: int, stop: int, division: int) -> Iterato
         yield _Event(tick, SETUP, 0, mido.MetaMessage("time_signature", numerator=beats, denominator=value))
 
 
+def _exclusives(midi: MidiFile, since: int, first: int, stop: int) -> Iterator[_Event]:
+    """System exclusive messages, which say among other things which channels are drums. Each is sent once."""
+    for tick, data in sorted(midi.exclusives, key=lambda exclusive: exclusive[0]):
+        if since <= tick < stop and data.endswith(END_OF_EXCLUSIVE) and data[:-1].isascii():
+            yield _Event(max(tick, first), SETUP, 0, mido.Message("sysex", data=data[:-1]))
+
+
 def _settings(midi: MidiFile, first: int, stop: int) -> Iterator[_Event]:
-    """Programs, controllers and bends. The pedals are lifted at the end."""
-    settings, pedals = {}, set()
-    for tick, track, status, *data in (control for control in midi.controls if control[0] < stop):
-        controller = data[0] if status & KIND_BITS == CONTROLLER else None
-        size = 1 if status & KIND_BITS in (PROGRAM, PRESSURE) else 2
-        settings[max(tick, first), status, controller] = track + 1, [status, *data[:size]]
-    for (tick, status, controller), (track, message) in settings.items():
-        yield _Event(tick, SETUP if controller in BANK_SELECT else SETTINGS, track, mido.Message.from_bytes(message))
+    """Programs, controllers and bends, in their order: those in force at the start, and all that follow.
+
+    The pedals are lifted at the end.
+    """
+    kept: dict[object, _Event] = {}
+    pedals = set()
+    for index, (tick, track, status, *data) in enumerate(control for control in midi.controls if control[0] < stop):
+        kind = status & KIND_BITS
+        controller = data[0] if kind == CONTROLLER else None
+        is_replaceable = tick < first and kind != PROGRAM and controller not in SEQUENCED_CONTROLLERS
+        key = (status, controller) if is_replaceable else index
+        kept.pop(key, None)
+        message = mido.Message.from_bytes([status, *data[: 1 if kind in (PROGRAM, PRESSURE) else 2]])
+        kept[key] = _Event(max(tick, first), SETTINGS, track + 1, message)
         if controller in PEDALS:
-            pedals.add((track, status, controller))
-    for track, status, controller in pedals:
+            pedals.add((track + 1, status, controller))
+    yield from kept.values()
+    for track, status, controller in sorted(pedals):
         yield _Event(stop, RELEASES, track, mido.Message.from_bytes([status, controller, 0]))
 
 

@@ -8,7 +8,9 @@ from scoregaze import baselines
 from scoregaze.drawing.overlay import overlay
 from scoregaze.drawing.stages import default_stages
 from scoregaze.export.job import Job
+from scoregaze.io.originals import Originals
 from scoregaze.io.outputs import make_folder
+from scoregaze.result import Alignment
 
 SAVING = {"quality": 90, "compress_level": 2}  # of JPEG and PNG
 
@@ -27,7 +29,8 @@ def write_overlays(job: Job, path: Path) -> list[Path]:
     return list(matched)
 
 
-def write_stages(job: Job, folder: Path, method: str) -> None:
+def write_stages(alignment: Alignment, folder: Path, method: str) -> None:
+    job = Job(alignment, alignment.originals or Originals())
     make_folder(folder)
     stages = default_stages if method == "default" else baselines.stages
     for number, (page, picture) in enumerate(job.pages(), 1):

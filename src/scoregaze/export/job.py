@@ -4,21 +4,38 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from scoregaze.errors import ScoregazeError
+from scoregaze.io.inputs import InputFile
+from scoregaze.io.originals import Originals
 from scoregaze.io.outputs import Outputs
-from scoregaze.io.pictures import Picture, open_documents
+from scoregaze.io.pictures import Picture
 from scoregaze.result import Alignment, Page
+
+CREDIT = "model-labelled by scoregaze"
 
 
 @dataclass(frozen=True)
 class Job:
     alignment: Alignment
-    sources: list[Path]
-    midi: Path
-    outputs: Outputs
+    originals: Originals
+
+    @property
+    def outputs(self) -> Outputs:
+        return Outputs(self.originals.paths)
+
+    @property
+    def midi(self) -> InputFile:
+        if self.originals.midi is None:
+            raise ScoregazeError("this export needs the MIDI file: give it to `save` as `midi`")
+        return self.originals.midi
 
     def pages(self) -> list[tuple[Page, Picture]]:
-        pictures = [picture for document in open_documents(self.sources) for picture in document]
-        return list(zip(self.alignment.pages, pictures, strict=True))
+        pages, pictures = self.alignment.pages, self.originals.pictures
+        if not pictures:
+            raise ScoregazeError("this export needs the pictures: give them to `save` as `source`")
+        if [(one.width, one.height) for one in pages] != [(one.width, one.height) for one in pictures]:
+            raise ScoregazeError("these pictures are not the ones that were aligned: their number or size differs")
+        return list(zip(pages, pictures, strict=True))
 
 
 def one_file(write: Callable[[Job, Path], None]) -> Callable[[Job, Path], list[Path]]:

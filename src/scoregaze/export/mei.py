@@ -1,6 +1,8 @@
 """MEI: measures and notes, each tied to its zone on the picture."""
 
 import itertools
+import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +14,11 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from scoregaze.export.job import Job, one_file
+from scoregaze.io.outputs import link_from
+from scoregaze.io.pictures import Picture
 from scoregaze.reference import Reference, load_reference
 from scoregaze.result import Measure, Note, Page, System
-from scoregaze.shapes import head_box, places
+from scoregaze.shapes import head_box, is_mirrored, places
 
 ID = "{http://www.w3.org/XML/1998/namespace}id"
 CLEFS = {
@@ -28,6 +32,7 @@ CLEFS = {
 }
 DURATIONS = {"whole": 1, "half": 2, "quarter": 4, "eighth": 8, "sixteenth": 16, "shorter": 32}
 ACCIDENTALS = {"bb": "ff", "b": "f", "": "n", "#": "s", "##": "x"}
+SOUNDING_ACCIDENTALS = ACCIDENTALS | {"##": "ss"}
 OVERLAP_SHARE = 0.4  # a triplet's notes are this much shorter than they look, at most
 ROUNDING_QUARTERS = 0.01
 
@@ -36,13 +41,44 @@ ROUNDING_QUARTERS = 0.01
 def write_mei(job: Job, path: Path) -> None:
     root = Element("mei", xmlns="http://www.music-encoding.org/ns/mei", meiversion="5.0")
     description = SubElement(SubElement(root, "meiHead"), "fileDesc")
-    SubElement(SubElement(description, "titleStmt"), "title").text = "".join(filter(str.isprintable, job.midi.stem))
+    title = "".join(filter(str.isprintable, Path(job.midi.name).stem))
+    SubElement(SubElement(description, "titleStmt"), "title").text = title
     SubElement(description, "pubStmt")
-    writer = _Writer(SubElement(root, "music"), job.alignment.pages, load_reference(job.midi))
-    for index, page in enumerate(job.alignment.pages):
-        writer.add_page(index, page)
+    pages = job.alignment.pages
+    links = _links(path, [picture for _, picture in job.pages()]) if job.originals.pictures else [None] * len(pages)
+    order = sorted(range(len(pages)), key=lambda index: _start_sec(pages[index]))  # photos come in any order
+    writer = _Writer(SubElement(root, "music"), [pages[index] for index in order], load_reference(job.midi))
+    for index in order:
+        writer.add_page(index, pages[index], links[index])
     ElementTree.indent(root)
     ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
+
+
+def _links(path: Path, pictures: list[Picture]) -> list[str | None]:
+    """Each picture's address, as seen from the file at `path`. None if it is not on disk."""
+    links: list[str | None] = []
+    pages_so_far = Counter[Path | None]()
+    for picture in pictures:
+        pages_so_far[picture.path] += 1
+        place = f"#page={pages_so_far[picture.path]}" if picture.unit == "pt" else ""
+        links.append(quote(os.fsencode(link_from(path, picture.path))) + place if picture.path else None)
+    return links
+
+
+def _start_sec(page: Page) -> float:
+    return min((system.start for system in page.systems if system.start is not None), default=np.inf)
+
+
+def _ties(systems: list[System]) -> dict[str, str]:
+    """By the id of the head where each tie starts, that of the head where it ends. The two share a MIDI note."""
+    ties: dict[str, str] = {}
+    latest: dict[tuple[int, ...], Note] = {}
+    for note in sorted((note for system in systems for note in system.notes), key=lambda note: note.onset):
+        for sound in map(tuple, note.midi):
+            if note.tied and sound in latest and latest[sound].onset < note.onset:
+                ties[latest[sound].id] = note.id
+            latest[sound] = note
+    return ties
 
 
 class _Shape(NamedTuple):
@@ -81,20 +117,22 @@ class _Layer:
 
 
 class _Writer:
-    def __init__(self, music: Element, pages: list[Page], piece: Reference) -> None:
-        self._piece, self._facsimile = piece, SubElement(music, "facsimile")
+    def __init__(self, music: Element, pages: list[Page], reference: Reference) -> None:
+        self._reference, self._facsimile = reference, SubElement(music, "facsimile")
         score = SubElement(SubElement(SubElement(music, "body"), "mdiv"), "score")
         group, self._section = SubElement(SubElement(score, "scoreDef"), "staffGrp"), SubElement(score, "section")
         matched = [system for page in pages for system in page.systems if system.measures]
+        self._ties = _ties(matched)
         opening = {note.staff: note.clef for system in reversed(matched) for note in reversed(system.notes)}
         self._clefs = [opening.get(staff, "treble") for staff in range(max(len(system.staves) for system in matched))]
         for number, (shape, line) in enumerate(map(CLEFS.__getitem__, self._clefs), 1):
             SubElement(group, "staffDef", {"n": str(number), "lines": "5", "clef.shape": shape, "clef.line": line})
 
-    def add_page(self, index: int, page: Page) -> None:
+    def add_page(self, index: int, page: Page, link: str | None) -> None:
         size = {"lrx": str(round(page.width)), "lry": str(round(page.height))}
         surface = SubElement(self._facsimile, "surface", {ID: f"p{index}", "n": str(index + 1)} | size)
-        SubElement(surface, "graphic", target=quote(page.source, errors="replace"))
+        if link:
+            SubElement(surface, "graphic", target=link)
         matched = [(number, system) for number, system in enumerate(page.systems) if system.measures]
         for number, system in matched:
             is_first = system is matched[0][1]
@@ -113,17 +151,20 @@ class _Writer:
         element = SubElement(self._section, "measure", self._zoned(identifier, box))
         if measure.number is not None:
             element.set("n", str(measure.number))
-        start = float(self._piece.quarters(measure.start or 0))
+        start = float(self._reference.quarters(measure.start or 0))
         for staff in range(len(self._clefs)):
             own = sorted((note for note in notes if note.staff == staff), key=_Shape.of)
             self._fill_staff(SubElement(element, "staff", n=str(staff + 1)), own, start)
+        for note in notes:
+            if note.id in self._ties:
+                SubElement(element, "tie", startid=f"#{note.id}", endid=f"#{self._ties[note.id]}")
 
     def _fill_staff(self, staff: Element, notes: list[Note], start: float) -> None:
         """Notes that overlap go into further layers."""
         layers = [_Layer(SubElement(staff, "layer", n="1"), start, start)]
         signs: dict[str, str] = {}
         for shape, chord in itertools.groupby(notes, _Shape.of):
-            at = float(self._piece.quarters(shape.onset_sec))
+            at = float(self._reference.quarters(shape.onset_sec))
             layer = next((one for one in layers if one.free <= at + ROUNDING_QUARTERS or not shape.is_main), None)
             if layer is None:
                 layers.append(layer := _Layer(SubElement(staff, "layer", n=str(len(layers) + 1)), start, start))
@@ -147,15 +188,21 @@ def _by_measure(system: System) -> Iterator[tuple[Measure, list[Note]]]:
     barlines = np.array([(measure.outline[0], measure.outline[-1]) for measure in system.measures[1:]])
     tops, bottoms = barlines.reshape(-1, 2, 2).swapaxes(0, 1)
     down, apart = bottoms - tops, places(system.notes)[:, None] - tops
-    passed = (apart[..., 0] * down[:, 1] > apart[..., 1] * down[:, 0]).sum(axis=1)
+    sides = (apart[..., 0] * down[:, 1] - apart[..., 1] * down[:, 0]) * (-1 if is_mirrored(system) else 1)
+    passed = (sides > 0).sum(axis=1)
     for index, measure in enumerate(system.measures):
         yield measure, list(itertools.compress(system.notes, passed == index))
 
 
 def _pitch(note: Note, signs: dict[str, str]) -> dict[str, str]:
-    """There is no key signature, so an accidental is written wherever the bar needs one."""
+    """There is no key signature, so an accidental is printed wherever the bar needs one.
+
+    Other programs take the pitch from each note alone, so each also says how it sounds.
+    """
     letter, octave = note.name[0], note.name.lstrip("ABCDEFG#b")
     sign = note.name[1 : -len(octave)]
-    written = {"accid": ACCIDENTALS[sign]} if signs.get(letter + octave, "") != sign else {}
-    signs[letter + octave] = sign
-    return {"pname": letter.lower(), "oct": octave, "pnum": str(note.pitch)} | written
+    pitch = {"pname": letter.lower(), "oct": octave, "pnum": str(note.pitch), "accid.ges": SOUNDING_ACCIDENTALS[sign]}
+    if not note.tied and signs.get(letter + octave, "") != sign:
+        pitch["accid"] = ACCIDENTALS[sign]
+        signs[letter + octave] = sign
+    return pitch

@@ -24,14 +24,17 @@ JPEG_QUALITY = 85
 def write_printout(job: Job, path: Path) -> None:
     with pdfium_lock:
         document = pypdfium2.PdfDocument.new()
-    for page, picture in job.pages():
-        for sheet in flatten(page) if not page.problem else []:
-            jpeg = _labelled_jpeg(sheet, picture)
-            with pdfium_lock:
-                _add_sheet(document, jpeg, np.array([sheet.page.width, sheet.page.height]))
-    with pdfium_lock:
-        document.save(path)
-        document.close()
+    try:
+        for page, picture in job.pages():
+            for sheet in flatten(page) if not page.problem else []:
+                jpeg = _labelled_jpeg(sheet, picture)
+                with pdfium_lock:
+                    _add_sheet(document, jpeg, np.array([sheet.page.width, sheet.page.height]))
+        with pdfium_lock:
+            document.save(path)
+    finally:
+        with pdfium_lock:
+            document.close()
 
 
 def _labelled_jpeg(sheet: FlatSheet, picture: Picture) -> bytes:

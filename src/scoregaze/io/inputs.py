@@ -12,7 +12,10 @@ from scoregaze.errors import ScoregazeError
 HEAD_BYTES = 1024
 # Endings matter only in picking files from a folder or a list.
 MIDI_ENDINGS = (".mid", ".midi", ".rmi", ".kar", ".smf")
-PICTURE_ENDINGS = (".jpg", ".jpeg", ".png", ".pdf", ".tif", ".tiff", ".heic", ".heif", ".webp", ".avif", ".bmp")
+PICTURE_ENDINGS = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".jif", ".mpo", ".png", ".pdf", ".tif", ".tiff", ".heic", ".heif", ".hif"),
+    *(".webp", ".avif", ".bmp", ".gif", ".jp2", ".j2k", ".jpf", ".jpx", ".pbm", ".pgm", ".ppm", ".pnm"),
+)
 
 
 @dataclass(frozen=True)
@@ -32,15 +35,22 @@ class InputFile:
             path = Path(given)
             try:
                 with path.open("rb") as stream:
-                    file = cls(path.name, str(path), path, stream.read(HEAD_BYTES))
+                    file = cls(path.name, str(path), path.absolute(), stream.read(HEAD_BYTES))
             except OSError as error:
                 raise ScoregazeError(f"{path}: cannot be opened ({error.strerror})") from error
         if not file.head:
             raise file.error("the file is empty")
         return file
 
+    @property
+    def path(self) -> Path | None:
+        return self.content if isinstance(self.content, Path) else None
+
     def open(self) -> BinaryIO:
-        return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
+        try:
+            return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
+        except OSError as error:  # it has gone since
+            raise self.error(f"cannot be opened ({error.strerror})") from error
 
     def read(self) -> bytes:
         with self.open() as stream:

@@ -28,6 +28,12 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.unlink()
 
 
+def link_from(path: Path, target: Path) -> str:
+    """How a file at `path` names `target`: relative to its own folder, with forward slashes."""
+    target, folder = target.resolve(), path.resolve().parent
+    return Path(os.path.relpath(target, folder) if target.anchor == folder.anchor else target).as_posix()
+
+
 def make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -46,7 +52,7 @@ class Outputs:
             raise ScoregazeError(f"{path}: its folder does not exist")
         if path.is_dir():
             raise ScoregazeError(f"{path}: is a folder")
-        if path.exists() and any(path.samefile(given) for given in self._inputs):
+        if path.exists() and any(given.exists() and path.samefile(given) for given in self._inputs):
             raise ScoregazeError(f"{path}: is an input, and will not be overwritten")
 
     @contextlib.contextmanager

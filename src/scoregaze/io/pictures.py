@@ -6,14 +6,16 @@ import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import cv2
 import numpy as np
-from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile
 
 from scoregaze.errors import ScoregazeError
 from scoregaze.io.inputs import FileLike, InputFile
+from scoregaze.io.rasters import opened_raster, orientation
 
 if TYPE_CHECKING:
     import pypdfium2
@@ -21,8 +23,16 @@ if TYPE_CHECKING:
 MAX_PIXELS = 500_000_000
 MAX_PAGES = 2000
 MAX_RENDERED_PIXELS = 40_000_000
-FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "AVIF", "JPEG2000", "PPM")
-EXIF_ORIENTATION = 0x0112
+# By EXIF orientation.
+TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 QUARTER_TURNED = (5, 6, 7, 8)
 DECODED_BYTES = 1 << 24  # at a time: between blocks, the decoder waits for the interpreter
 
@@ -30,7 +40,6 @@ Source = FileLike | np.ndarray
 Mode = Literal["L", "RGB"]
 
 pdfium_lock = threading.RLock()  # PDFium is not thread-safe
-_pillow_limit_lock = threading.RLock()
 
 
 class Picture(ABC):
@@ -40,6 +49,8 @@ class Picture(ABC):
     unit: Literal["px", "pt"] = "px"
     width: float
     height: float
+    path: Path | None = None  # of its file, unless it was given in memory
+    is_plain = False  # a JPEG or PNG with no orientation to apply, which every program loads alike
 
     @property
     def finest_scale(self) -> float:
@@ -64,31 +75,31 @@ class _ArrayPicture(Picture):
     def pixels(self, scale: float, mode: Mode = "L") -> np.ndarray:
         if self._array.shape[2:] == (3,) and mode == "L":
             return cv2.cvtColor(self._array, cv2.COLOR_RGB2GRAY)
-        return np.asarray(_on_paper(Image.fromarray(self._array), mode))
+        return np.asarray(_on_white(Image.fromarray(self._array), mode))
 
 
 class _RasterPicture(Picture):
-    def __init__(self, file: InputFile, frame: int, image: Image.Image) -> None:
+    def __init__(self, file: InputFile, frame: int, image: ImageFile.ImageFile) -> None:
         _check_size(file.label, *image.size)
-        self.name, self._file, self._frame = file.name, file, frame
-        # Pillow has already turned a TIFF's size.
-        turned = image.format != "TIFF" and Image.Image.getexif(image).get(EXIF_ORIENTATION, 1) in QUARTER_TURNED
-        self.width, self.height = image.size[::-1] if turned else image.size
+        self.name, self.path, self._file, self._frame = file.name, file.path, file, frame
+        self._orientation = orientation(image)
+        self.width, self.height = image.size[::-1] if self._orientation in QUARTER_TURNED else image.size
+        self.is_plain = image.format in ("JPEG", "PNG") and self._orientation not in TURNS
 
     def pixels(self, scale: float, mode: Mode = "L") -> np.ndarray:
-        with _opened_raster(self._file) as image:
+        with opened_raster(self._file) as image:
             image.seek(self._frame)
             image.decodermaxblock = DECODED_BYTES
             image.draft(mode, (max(int(image.width * scale), 1), max(int(image.height * scale), 1)))
-            ImageOps.exif_transpose(image, in_place=True)
-            return np.asarray(_on_paper(image, mode))
+            stored = _on_white(image, mode)
+            return np.asarray(stored.transpose(TURNS[self._orientation]) if self._orientation in TURNS else stored)
 
 
 class _PdfPage(Picture):
     unit = "pt"
 
     def __init__(self, file: InputFile, index: int, size_pt: tuple[float, float]) -> None:
-        self.name, self._file, self._index = file.name, file, index
+        self.name, self.path, self._file, self._index = file.name, file.path, file, index
         self.width, self.height = size_pt
 
     @property
@@ -98,8 +109,10 @@ class _PdfPage(Picture):
     def pixels(self, scale: float, mode: Mode = "L") -> np.ndarray:
         # Opened anew for each page, since PDFium keeps every image of an open document.
         with _opened_pdf(self._file) as document:
-            bitmap = document[self._index].render(min(scale, self.finest_scale), grayscale=mode == "L")
-            return np.array(bitmap.to_pil().convert(mode))
+            page = document[self._index]
+            # Closed here, since a finaliser would call PDFium after the lock is given up.
+            with contextlib.closing(page.render(min(scale, self.finest_scale), grayscale=mode == "L")) as bitmap:
+                return np.array(bitmap.to_pil().convert(mode))
 
 
 def open_documents(source: Source | Sequence[Source]) -> list[list[Picture]]:
@@ -124,7 +137,7 @@ def _open_document(source: Source, name: str) -> list[Picture]:
         with _opened_pdf(file) as document:
             _check_count(file.label, len(document))
             return [_PdfPage(file, index, document.get_page_size(index)) for index in range(len(document))]
-    with _opened_raster(file) as image:
+    with opened_raster(file) as image:
         # In other formats, further frames are previews, depth maps or animation.
         count = image.n_frames if image.format == "TIFF" else 1  # type: ignore[attr-defined]
         _check_count(file.label, count)
@@ -148,29 +161,6 @@ def _check_count(label: str, pages: int) -> None:
 
 
 @contextlib.contextmanager
-def _opened_raster(file: InputFile) -> Iterator[ImageFile.ImageFile]:
-    formats: tuple[str, ...] = FORMATS
-    if file.head[4:8] == b"ftyp":
-        import pillow_heif
-
-        pillow_heif.register_heif_opener()
-        formats += ("HEIF",)
-    # Pillow's own limit refuses a 200-megapixel photo. Ours stands in for it, and the host program gets its own back.
-    with _pillow_limit_lock, file.open() as stream:
-        host_limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
-        try:
-            yield Image.open(stream, formats=formats)
-        except UnidentifiedImageError as error:
-            raise file.error(
-                "not a picture or PDF that can be read (JPEG, PNG, HEIC, TIFF, WebP and PDF are)"
-            ) from error
-        except (OSError, ValueError, SyntaxError, EOFError, TypeError, RuntimeError) as error:
-            raise file.error("the picture is cut off or damaged") from error
-        finally:
-            Image.MAX_IMAGE_PIXELS = host_limit
-
-
-@contextlib.contextmanager
 def _opened_pdf(file: InputFile) -> Iterator["pypdfium2.PdfDocument"]:
     import pypdfium2
 
@@ -185,8 +175,9 @@ def _opened_pdf(file: InputFile) -> Iterator["pypdfium2.PdfDocument"]:
             ) from error
 
 
-def _on_paper(image: Image.Image, mode: Mode) -> Image.Image:
+def _on_white(image: Image.Image, mode: Mode) -> Image.Image:
     """Eight bits a channel, with white behind whatever is transparent."""
+    image.load()  # in NumPy's hands, an error in decoding could be lost
     if image.mode.startswith(("I", "F")):
         deep = np.asarray(image, np.float32)
         image = Image.fromarray(cv2.convertScaleAbs(deep, alpha=255 / max(float(deep.max()), 1e-6)))

@@ -43,6 +43,7 @@ class MidiFile:
     meters: list[tuple[int, int, int]]  # (tick, beats, beat value)
     controls: list[tuple[int, int, int, int, int]]  # (tick, track, status, data, data): controllers, programs, bends
     track_names: list[str]
+    exclusives: list[Exclusive]
 
 
 @dataclass
@@ -88,7 +89,8 @@ def read_midi(data: bytes) -> MidiFile:
         if controller == BANK_SELECT and status & KIND_BITS == CONTROLLER
     ]
     is_drum = find_drums(notes, events.exclusives, banks)
-    return MidiFile(ticks_per_quarter, notes, is_drum, tempos, meters, controls, _decoded(events.track_names))
+    names = _decoded(events.track_names)
+    return MidiFile(ticks_per_quarter, notes, is_drum, tempos, meters, controls, names, events.exclusives)
 
 
 def _decoded(names: list[bytes]) -> list[str]:

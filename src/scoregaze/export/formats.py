@@ -19,8 +19,8 @@ WRITERS = {
     "mid": "export.excerpt:write_excerpt",
     "mei": "export.mei:write_mei",
     "csv": "export.table:write_csv",
-    "coco": "export.datasets:write_coco",
-    "truth": "export.datasets:write_truth",
+    "coco": "export.coco:write_coco",
+    "truth": "export.truth:write_truth",
 }
 ENDINGS = (
     {f".{name}": name for name in ("json", "pdf", "html", "mid", "mei", "csv")}
@@ -28,12 +28,20 @@ ENDINGS = (
     | {".midi": "mid"}
 )
 JSON_FORMATS = ("coco", "truth")
+NEED_NO_MATCH = ("json", "csv")
 
 
-def writer_for(path: Path, json_format: str | None) -> "Callable[[Job, Path], list[Path]]":
-    """The writer returns the files that it wrote."""
+def format_of(path: Path, json_format: str | None) -> str:
+    """A key of `WRITERS`."""
+    if json_format not in (None, *JSON_FORMATS):
+        raise ScoregazeError(f"format {json_format!r}: not one of {', '.join(JSON_FORMATS)}")
     name = ENDINGS.get(path.suffix.lower())
     if name is None or (json_format and name != "json"):
         raise ScoregazeError(f"{path}: the ending must be {'.json' if json_format else 'one of ' + ', '.join(ENDINGS)}")
-    module, function = WRITERS[json_format or name].split(":")
+    return json_format or name
+
+
+def writer_of(name: str) -> "Callable[[Job, Path], list[Path]]":
+    """The writer returns the files that it wrote."""
+    module, function = WRITERS[name].split(":")
     return getattr(importlib.import_module(f"scoregaze.{module}"), function)
