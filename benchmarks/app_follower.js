@@ -1,8 +1,8 @@
 // Plays simulated performances to the page's follower. Reads {pieces, performances, errors} and writes figures, as JSON.
 import { readFileSync } from "node:fs";
-import { chordsOf, Follower } from "../src/scoregaze/app/static/follower.js";
-import { sheetsOf } from "../src/scoregaze/app/static/layout.js";
-import { Music } from "../src/scoregaze/app/static/music.js";
+import { Music } from "../src/scoregaze/app/static/core/music.js";
+import { chordsOf, Follower } from "../src/scoregaze/app/static/modes/follower.js";
+import { sheetsOf } from "../src/scoregaze/app/static/view/layout.js";
 
 const CHORDS = 200; // in a performance
 const RESTART_EVERY = 40;

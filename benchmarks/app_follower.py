@@ -13,7 +13,8 @@ from pathlib import Path
 import cv2
 
 from scoregaze import example
-from scoregaze.app.shelf import Shelf, describe
+from scoregaze.app.answers import describe
+from scoregaze.app.pieces import Pieces
 from scoregaze.app.store import Store
 from training.camera.made import engrave
 from training.music.compose import random_score
@@ -22,8 +23,8 @@ from training.music.score import midi_bytes
 
 def piece_of(files: list[Path], folder: Path) -> dict:
     """As the page gets it."""
-    shelf = Shelf(Store(folder))
-    return describe(*shelf.read(shelf.open_files(files)), lambda page, leaf: "")
+    pieces = Pieces(Store(folder))
+    return describe(*pieces.read(pieces.open_files(files)), lambda page, sheet: "")
 
 
 def made_up_piece(seed: int, folder: Path, bars: int = 24) -> dict:

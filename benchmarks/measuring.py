@@ -31,7 +31,7 @@ def peak_mb(process: int | str = "self") -> float:
 
 @contextlib.contextmanager
 def server(*arguments: str) -> Iterator[tuple[str, int]]:
-    """The address and process of a `scoregaze serve` with an empty shelf."""
+    """The address and process of a `scoregaze serve` with no pieces."""
     command = [sys.executable, "-m", "scoregaze", "serve", "--port", "0", "--no-browser", *arguments]
     with (
         tempfile.TemporaryDirectory() as data,

@@ -15,8 +15,8 @@ import distributed
 import pytest
 
 import scoregaze
+from scoregaze.app.pieces import Pieces
 from scoregaze.app.server import serving
-from scoregaze.app.shelf import Shelf
 from scoregaze.app.store import Store
 from scoregaze.evaluation import read_cases
 from scoregaze.example import MIDI, PHOTO
@@ -98,7 +98,7 @@ def kept_to_this_test(script, folder):
     script = script.replace("-m training scores", "-m training --trial 0.0001 scores")
     with contextlib.ExitStack() as stack:
         if "http://127.0.0.1:8440/" in script:
-            addresses = stack.enter_context(serving(Shelf(Store(folder / "data")), 0))
+            addresses = stack.enter_context(serving(Pieces(Store(folder / "data")), 0))
             script = script.replace("http://127.0.0.1:8440/", addresses.local)
         if "tcp://127.0.0.1:8786" in script:
             cluster = distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None)
@@ -143,7 +143,7 @@ def test_the_truth_file_example_is_read(tmp_path):
 
 def test_the_piece_example_has_the_servers_fields(tmp_path):
     example = commented_json("http.md")
-    with serving(Shelf(Store(tmp_path)), 0) as addresses:
+    with serving(Pieces(Store(tmp_path)), 0) as addresses:
         piece = call(addresses.local, "POST", "/api/example")[1]
         edits = {name: example[name] for name in ("title", "heads", "loops")}
         assert call(addresses.local, "PATCH", f"/api/pieces/{piece['id']}", edits)[0] == 200

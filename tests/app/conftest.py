@@ -3,8 +3,8 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from scoregaze.app.pieces import Pieces
 from scoregaze.app.server import serving
-from scoregaze.app.shelf import Shelf
 from scoregaze.app.store import Store
 from tests.app.driving import User, film, launch
 
@@ -35,19 +35,19 @@ def visitor(browser):
 
 
 @pytest.fixture
-def shelf(tmp_path):
-    return Shelf(Store(tmp_path / "data"))
+def pieces(tmp_path):
+    return Pieces(Store(tmp_path / "data"))
 
 
 @pytest.fixture
-def address(shelf):
-    with serving(shelf, 0) as addresses:
+def address(pieces):
+    with serving(pieces, 0) as addresses:
         yield addresses.local
 
 
 @pytest.fixture
-def user(address, shelf, visitor):
+def user(address, pieces, visitor):
     """With the example open."""
     user = visitor()
-    user.open(address, shelf.open_example())
+    user.open(address, pieces.open_example())
     return user

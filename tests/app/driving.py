@@ -12,6 +12,7 @@ import numpy as np
 from scoregaze.example import PHOTO
 
 GREEN, ORANGE = [18, 150, 90, 255], [194, 65, 12, 255]  # a note played right, and one of the left hand sounding
+MARKUP = "<img src=x onerror=alert(1)>"
 SPIES = Path(__file__).with_name("spies.js")
 FLAGS = ["--disable-gpu", "--disable-quic", "--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
 
@@ -28,6 +29,11 @@ LOCATE = """([x, y, width]) => {
     if (top < view.top + 20 || top > view.bottom - 20) stand.scrollBy(0, top - (view.top + view.bottom) / 2);
     return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(place()))));
   }
+}"""
+DROP = """(files) => {
+  const dataTransfer = new DataTransfer();
+  for (const [name, bytes] of files) dataTransfer.items.add(new File([Uint8Array.from(bytes)], name));
+  document.body.firstElementChild.dispatchEvent(new DragEvent("drop", {dataTransfer}));
 }"""
 PAINT = """([selector, x, y]) => {
   const canvas = document.querySelector(selector);
@@ -51,6 +57,14 @@ def film(path, size_px=(1280, 720), frames=60):
             frame = cv2.warpAffine(photo, maps[-1], size_px, borderMode=cv2.BORDER_REFLECT)
             file.write(cv2.imencode(".jpg", frame)[1].tobytes())
     return maps
+
+
+def upload(name, content):
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+
+
+def png(name, pixels):
+    return upload(name, cv2.imencode(".png", pixels)[1].tobytes())
 
 
 def call(address, method, path, body=None, headers=None, tls=None):
@@ -109,6 +123,28 @@ class User:
         with self.page.expect_file_chooser() as chooser:
             self.press(button)
         chooser.value.set_files(files)
+
+    def drop(self, paths):
+        files = [[path.name, list(path.read_bytes())] for path in paths]
+        self.page.evaluate(DROP, files)
+
+    def keep_loop(self, name):
+        self.press("Loop")
+        self.press("Keep…")
+        self.page.get_by_label("Name", exact=True).fill(name)
+        self.press("Save")
+        self.page.get_by_text(f"Kept “{name}”").wait_for()
+
+    def correct(self):
+        self.press("More")
+        self.press("Correct the reading")
+
+    def pin(self, line, bar):
+        self.press("Lines")
+        self.page.get_by_role("button", name=f"Page 1, line {line}").click()
+        self.page.get_by_label("Number of its first bar").fill(str(bar))
+        self.press("Save")
+        self.page.get_by_text(f"This line is now bars {bar}").wait_for()
 
     def heads(self, *bars):
         notes = [note for system in self.sheet["systems"] for note in system["notes"] if note["measure"] in bars]

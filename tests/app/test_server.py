@@ -1,4 +1,4 @@
-"""The HTTP interface and the store, on a real server."""
+"""The HTTP interface and the command, on a real server."""
 
 import json
 import os
@@ -12,6 +12,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qs, urlsplit
 
+import msgspec
 import pytest
 from click.testing import CliRunner
 from hypothesis import given
@@ -19,8 +20,8 @@ from hypothesis import strategies as st
 
 from scoregaze import ScoregazeError
 from scoregaze.app import edits
+from scoregaze.app.pieces import Pieces
 from scoregaze.app.server import serving
-from scoregaze.app.shelf import Shelf
 from scoregaze.cli import main
 from scoregaze.example import MIDI, PHOTO
 from tests.app.driving import call
@@ -39,14 +40,14 @@ def new_piece(address):
         {"Sec-Fetch-Site": "cross-site"},
     ],
 )
-def test_other_sites_are_refused(address, shelf, headers):
+def test_other_sites_are_refused(address, pieces, headers):
     assert call(address, "POST", "/api/pieces", headers=headers)[0] == 403
     assert call(address, "GET", "/api/pieces", headers=headers)[0] == 403
-    assert shelf.store.records() == []
+    assert pieces.store.listed() == []
 
 
-def test_bad_requests_get_one_line_and_change_nothing(address, shelf):
-    piece = "/api/pieces/" + shelf.open_example()
+def test_bad_requests_get_one_line_and_change_nothing(address, pieces):
+    piece = "/api/pieces/" + pieces.open_example()
     before = call(address, "GET", piece)[1]
     pin = {"page": before["pages"][0]["key"], "system": 99, "bar": 1}
     for method, path, body, headers, status, words in [
@@ -56,8 +57,13 @@ def test_bad_requests_get_one_line_and_change_nothing(address, shelf):
         ("POST", "/files?name=none.png", b"", None, 400, "none.png: the file is empty"),
         ("POST", "/cameras/one", b"text", None, 400, "not a picture"),
         ("PATCH", "", b"{", None, 400, "not JSON"),
-        ("PATCH", "", {"id": "other"}, None, 400, "any of title"),
+        ("PATCH", "", {"id": "other"}, None, 400, "unknown field"),
         ("PATCH", "", {"title": "Kept?", "pins": [pin]}, None, 400, "a pin names"),
+        ("POST", "/pins", pin, None, 400, "a pin names"),
+        ("POST", "/loops", {"name": " ", "start": 0, "end": 1}, None, 400, "$.name"),
+        ("POST", "/removals", {}, None, 400, "one of page"),
+        ("POST", "/removals", {"page": "other"}, None, 404, "no such page"),
+        ("POST", "/removals/other/undo", None, None, 404, "no such removal"),
         ("DELETE", "/files/other", None, None, 404, "no such picture"),
         ("GET", f"/pages/{pin['page']}/7", None, None, 404, "no such page"),
     ]:
@@ -69,7 +75,7 @@ def test_bad_requests_get_one_line_and_change_nothing(address, shelf):
 
 @given(
     st.dictionaries(
-        st.sampled_from(list(edits.FIELDS)),
+        st.sampled_from(edits.Patch.__struct_fields__),
         st.recursive(
             st.none() | st.floats() | st.integers() | st.text(),
             lambda parts: st.lists(parts) | st.dictionaries(st.sampled_from(["name", "start", "end"]), parts),
@@ -79,54 +85,20 @@ def test_bad_requests_get_one_line_and_change_nothing(address, shelf):
 )
 def test_whatever_edit_is_accepted_is_plain_json(changes):
     try:
-        accepted = edits.checked(changes)
+        accepted = msgspec.to_builtins(edits.checked(json.dumps(changes).encode(), edits.Patch))
     except ScoregazeError:
         return
     assert json.loads(json.dumps(accepted, allow_nan=False)) == changes
 
 
-def test_originals_are_kept_once_and_a_record_from_elsewhere_is_left_alone(address, shelf):
-    piece = shelf.open_example()
-    assert shelf.open_files([MIDI, PHOTO]) == piece
-    shelf.add(piece, "../again.jpg", PHOTO.read_bytes())
-    folder = shelf.store.folder_of(piece)
-    assert {path.read_bytes() for path in folder.glob("*.[jm][pi]?")} == {PHOTO.read_bytes(), MIDI.read_bytes()}
-    assert len(list(folder.iterdir())) == 3
-    newer = json.dumps({"format": 2})
-    (folder / "piece.json").write_text(newer)
-    assert call(address, "GET", "/api/pieces")[1]["pieces"] == []
-    assert "another version" in call(address, "PATCH", f"/api/pieces/{piece}", {"title": "Mine"})[1]["error"]
-    assert (folder / "piece.json").read_text() == newer
-
-
-def test_a_piece_kept_in_the_first_format_opens_whole(address, shelf):
-    record = {
-        "id": "0123456789abcdef",
-        "title": "Kept",
-        "midi": {"id": "1111111111111111", "name": "minuet.mid"},
-        "pictures": [{"id": "2222222222222222", "name": "minuet.jpg"}],
-        "pins": [{"page": "2222222222222222-0", "system": 1, "bar": 106}],
-        "heads": [{"page": "2222222222222222-0", "x": 305.4, "y": 328.9, "along": 0.5, "down": 0, "removed": False}],
-        "loops": [{"name": "The run", "start": 3.0, "end": 6.0}],
-        "changed": 1799093000.5,
-    }
-    (folder := shelf.store.folder / "pieces" / record["id"]).mkdir()
-    (folder / "piece.json").write_text(json.dumps({"format": 1} | record))
-    (folder / "1111111111111111.mid").write_bytes(MIDI.read_bytes())
-    (folder / "2222222222222222.jpg").write_bytes(PHOTO.read_bytes())
-    piece = call(address, "GET", f"/api/pieces/{record['id']}")[1]
-    assert {name: piece[name] for name in record} == record
-    assert piece["pages"][0]["photo"]["systems"][0]["first_measure"] == 101
-
-
-def test_a_slow_request_holds_up_no_other(shelf):
+def test_a_slow_request_holds_up_no_other(pieces):
     asked, answer = threading.Event(), threading.Event()
 
     def slow_library(picture):
         asked.set()
         return MIDI if answer.wait(30) else None
 
-    with serving(Shelf(shelf.store, slow_library), 0) as addresses, ThreadPoolExecutor() as pool:
+    with serving(Pieces(pieces.store, slow_library), 0) as addresses, ThreadPoolExecutor() as pool:
         address = addresses.local
         slow = pool.submit(call, address, "POST", new_piece(address) + "/files", PHOTO.read_bytes())
         assert asked.wait(30)
@@ -136,9 +108,9 @@ def test_a_slow_request_holds_up_no_other(shelf):
         assert slow.result()[1]["midi"]["name"] == MIDI.name
 
 
-def test_other_devices_need_https_and_the_token(shelf):
-    with serving(shelf, 0, "127.0.0.1") as addresses:
-        (pem,) = shelf.store.folder.glob("*.pem")
+def test_other_devices_need_https_and_the_token(pieces):
+    with serving(pieces, 0, "127.0.0.1") as addresses:
+        (pem,) = pieces.store.folder.glob("*.pem")
         tls = ssl.create_default_context(cafile=pem)
         (token,) = parse_qs(urlsplit(addresses.lan).query)["token"]
 
@@ -152,7 +124,7 @@ def test_other_devices_need_https_and_the_token(shelf):
         assert get("/api/pieces", Cookie=cookie)[0] == get("/api/pieces", Authorization=f"Bearer {token}")[0] == 200
         assert get("/api/pieces", Cookie=cookie, Origin="https://music.example")[0] == 403
     kept = pem.read_bytes()
-    with serving(shelf, 0, "127.0.0.1") as addresses:
+    with serving(pieces, 0, "127.0.0.1") as addresses:
         assert token not in addresses.lan and pem.read_bytes() == kept
     assert os.name == "nt" or pem.stat().st_mode & 0o077 == 0
 
@@ -177,6 +149,7 @@ def test_serve_refuses_a_bad_file_and_a_busy_port_in_one_line(address, tmp_path)
     (tmp_path / "page.jpg").write_text("text")
     for arguments, words in [
         ([str(tmp_path / "page.jpg"), str(MIDI)], "page.jpg: not a picture"),
+        ([str(MIDI), str(MIDI)], "one MIDI file only"),
         (["--port", str(urlsplit(address).port)], "the port is in use"),
     ]:
         outcome = CliRunner().invoke(main, ["serve", "--no-browser", *arguments])

@@ -1,52 +1,199 @@
-"""Checks what a client wants changed in a piece's record."""
+"""The changes that a client can ask for, each made to a record in place. What leaves a record becomes a removal."""
 
-from collections.abc import Callable
-from typing import Any
+import time
+from collections import Counter
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
 
+import msgspec
+from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec.structs import replace
+
+from scoregaze.app import pins
+from scoregaze.app.record import (
+    Count,
+    HeadCorrection,
+    Loop,
+    Name,
+    Number,
+    Original,
+    Pin,
+    Record,
+    Removal,
+    new_id,
+    parsed,
+)
+from scoregaze.app.store import UNDO_SEC, NotFoundError
 from scoregaze.errors import ScoregazeError
+from scoregaze.result import Page
 
-MAX_NAME_CHARACTERS = 200
-MAX_ENTRIES = 5000
-MAX_NUMBER = 10**6
-
-Check = Callable[[Any], bool]
+AT_MOST = Meta(max_length=5000)
+Request = TypeVar("Request")
 
 
-def _is_name(value: Any) -> bool:
-    return isinstance(value, str) and 0 < len(value.strip()) <= len(value) <= MAX_NAME_CHARACTERS
+class PinRequest(Struct, forbid_unknown_fields=True):
+    page: Name
+    system: Count
+    bar: Count
 
 
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) < MAX_NUMBER
+class HeadRequest(Struct, forbid_unknown_fields=True):
+    """A move adds to the moves before it, so that none is lost when they come quickly or from two devices."""
+
+    page: Name
+    x: Number
+    y: Number
+    along: Number = 0
+    down: Number = 0
+    removed: bool | None = None
 
 
-def _is_count(value: Any) -> bool:
-    return type(value) is int and 0 <= value < MAX_NUMBER
+class RemovalRequest(Struct, forbid_unknown_fields=True):
+    page: str | None = None  # its key
+    pin: str | None = None  # its id
+    head: HeadRequest | None = None
+    loop: Loop | None = None
+
+    def __post_init__(self) -> None:
+        if sum(one is not None for one in msgspec.structs.astuple(self)) != 1:
+            raise ValueError("expected one of page, pin, head, loop")
 
 
-def _is_flag(value: Any) -> bool:
-    return type(value) is bool
+class Patch(Struct, forbid_unknown_fields=True):
+    title: Name | UnsetType = UNSET
+    pins: Annotated[list[PinRequest], AT_MOST] | UnsetType = UNSET
+    heads: Annotated[list[HeadCorrection], AT_MOST] | UnsetType = UNSET
+    loops: Annotated[list[Loop], AT_MOST] | UnsetType = UNSET
 
 
-def _list_of(**checks: Check) -> Check:
-    def is_entry(entry: Any) -> bool:
-        return isinstance(entry, dict) and entry.keys() == checks.keys() and all(checks[k](entry[k]) for k in checks)
-
-    return lambda value: isinstance(value, list) and len(value) <= MAX_ENTRIES and all(map(is_entry, value))
-
-
-FIELDS: dict[str, Check] = {
-    "title": _is_name,
-    "pins": _list_of(page=_is_name, system=_is_count, bar=_is_count),
-    "heads": _list_of(page=_is_name, x=_is_number, y=_is_number, along=_is_number, down=_is_number, removed=_is_flag),
-    "loops": _list_of(name=_is_name, start=_is_number, end=_is_number),
-}
+def checked(body: bytes, kind: type[Request]) -> Request:
+    try:
+        return msgspec.convert(parsed(body), kind)
+    except msgspec.ValidationError as error:
+        raise ScoregazeError(f"the request is not in the documented form: {error}") from error
+    except ValueError as error:
+        raise ScoregazeError("the request is not JSON") from error
 
 
-def checked(changes: Any) -> dict[str, Any]:
-    if not isinstance(changes, dict) or not changes.keys() <= FIELDS.keys():
-        raise ScoregazeError(f"expected a JSON object with any of {', '.join(FIELDS)}")
-    for name, value in changes.items():
-        if not FIELDS[name](value):
-            raise ScoregazeError(f"{name}: is empty, too long or not in the documented form")
-    return changes
+def patch(record: Record, changes: Patch, pages: Mapping[str, Page]) -> None:
+    """Replaces whole lists. A pin that has no system stays, since it was not in the list that the client saw."""
+    if changes.title is not UNSET:
+        record.title = changes.title
+    if changes.pins is not UNSET:
+        had_systems = pins.systems_of(record.pins, pages)
+        for request in changes.pins:
+            pin(record, request, pages)
+        named = {(request.page, request.system) for request in changes.pins}
+        gone = [one for one in record.pins if one.id in had_systems and (one.page, had_systems[one.id]) not in named]
+        record.pins = [one for one in record.pins if one not in gone]
+        _set_aside(record, "Bar numbers", pins=gone)
+    if changes.heads is not UNSET:
+        places = {head.where for head in changes.heads}
+        _set_aside(record, "Note corrections", heads=[head for head in record.heads if head.where not in places])
+        record.heads = changes.heads
+    if changes.loops is not UNSET:
+        _set_aside(record, "Loops", loops=list((Counter(record.loops) - Counter(changes.loops)).elements()))
+        record.loops = changes.loops
+
+
+def pin(record: Record, request: PinRequest, pages: Mapping[str, Page]) -> None:
+    """Takes the place of any pin on the same system."""
+    page = pages.get(request.page)
+    if not page or not (request.system < len(page.systems) or pins.awaits_midi(page)):
+        raise ScoregazeError("a pin names a page or system that this piece does not have")
+    place = pins.place_of(page.systems[request.system]) if page.systems else None
+    others = [one for one in record.pins if pins.systems_of([one], {request.page: page}).get(one.id) != request.system]
+    record.pins = [*others, Pin(request.page, request.system, request.bar, new_id(), place)]
+
+
+def correct_head(record: Record, request: HeadRequest) -> None:
+    where = request.page, request.x, request.y
+    head = next((one for one in record.heads if one.where == where), HeadCorrection(*where, 0, 0, False))
+    removed = head.removed if request.removed is None else request.removed
+    head = replace(head, along=head.along + request.along, down=head.down + request.down, removed=removed)
+    is_changed = bool(head.along or head.down or head.removed)
+    record.heads = [one for one in record.heads if one.where != where] + [head] * is_changed
+
+
+def set_midi(record: Record, midi: Original | None) -> None:
+    if record.midi and not (midi and midi.id == record.midi.id):
+        _set_aside(record, record.midi.name, midi=record.midi)
+    record.midi = midi
+
+
+def add_picture(record: Record, picture: Original) -> None:
+    """A file that was here before gets its pages and their corrections back."""
+    if picture.id not in (one.id for one in record.pictures):
+        record.pictures.append(picture)
+    for removal in [one for one in record.removals if one.picture and one.picture.id == picture.id]:
+        undo(record, removal.id)
+    record.removed_pages = [key for key in record.removed_pages if not picture.has(key)]
+
+
+def remove_pages(record: Record, name: str, picture: Original, keys: list[str], is_all: bool) -> None:
+    """With their corrections. `is_all` says that the file has no page left."""
+
+    def goes(entry: Pin | HeadCorrection) -> bool:
+        return picture.has(entry.page) if is_all else entry.page in keys
+
+    gone_pins, gone_heads = [one for one in record.pins if goes(one)], [one for one in record.heads if goes(one)]
+    _set_aside(record, name, picture=picture, pages=keys, pins=gone_pins, heads=gone_heads)
+    record.pins = [one for one in record.pins if not goes(one)]
+    record.heads = [one for one in record.heads if not goes(one)]
+    record.removed_pages += keys
+    if is_all:
+        record.pictures.remove(picture)
+
+
+def remove_pin(record: Record, pin_id: str) -> None:
+    gone = _found([one for one in record.pins if one.id == pin_id], "bar number")
+    record.pins.remove(gone)
+    _set_aside(record, f"Bar number {gone.bar}", pins=[gone])
+
+
+def remove_head_correction(record: Record, where: tuple[str, float, float]) -> None:
+    gone = _found([one for one in record.heads if one.where == where], "correction")
+    record.heads.remove(gone)
+    _set_aside(record, "A note correction", heads=[gone])
+
+
+def remove_loop(record: Record, loop: Loop) -> None:
+    """Of two that are alike, one stays."""
+    record.loops.remove(_found([one for one in record.loops if one == loop], "loop"))
+    _set_aside(record, f"Loop “{loop.name}”", loops=[loop])
+
+
+def undo(record: Record, removal_id: str) -> None:
+    """Whatever has taken the place of the removed thing is removed in its turn."""
+    removal = forget(record, removal_id)
+    if removal.midi:
+        set_midi(record, removal.midi)
+    if removal.picture and removal.picture.id not in (one.id for one in record.pictures):
+        record.pictures.append(removal.picture)
+    record.removed_pages = [key for key in record.removed_pages if key not in removal.pages]
+    for where in {head.where for head in removal.heads} & {head.where for head in record.heads}:
+        remove_head_correction(record, where)
+    record.pins += removal.pins
+    record.heads += removal.heads
+    record.loops += removal.loops
+
+
+def forget(record: Record, removal_id: str) -> Removal:
+    removal = _found([one for one in record.removals if one.id == removal_id], "removal")
+    record.removals.remove(removal)
+    return removal
+
+
+def forget_expired(record: Record) -> None:
+    record.removals = [one for one in record.removals if one.when > time.time() - UNDO_SEC]
+
+
+def _set_aside(record: Record, name: str, **gone: Any) -> None:
+    if any(gone.values()):
+        record.removals.append(Removal(name, new_id(), time.time(), **gone))
+
+
+def _found(matches: list[Request], what: str) -> Request:
+    if not matches:
+        raise NotFoundError(f"this piece has no such {what}; it may have been changed elsewhere")
+    return matches[0]

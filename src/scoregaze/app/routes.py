@@ -13,11 +13,14 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from scoregaze.app.edits import MAX_NAME_CHARACTERS
-from scoregaze.app.live import Cameras
-from scoregaze.app.shelf import Shelf, describe
+from scoregaze.app.aligned import AlignedPiece
+from scoregaze.app.answers import describe, summarise
+from scoregaze.app.cameras import Cameras
+from scoregaze.app.edits import HeadRequest, Patch, PinRequest, RemovalRequest, checked
+from scoregaze.app.pieces import Pieces
+from scoregaze.app.record import MAX_NAME_CHARACTERS, Loop, Original, Record
 from scoregaze.app.standalone import STATIC, standalone_page
-from scoregaze.app.store import NotFoundError
+from scoregaze.app.store import DamagedError, NotFoundError, StorageError
 from scoregaze.app.view import ShownPage
 from scoregaze.errors import ScoregazeError
 
@@ -30,64 +33,97 @@ PIECE = "/api/pieces/{piece}"
 class _Handlers:
     """Each takes the request, its body and the parts of its path, and returns a response or what to send as JSON."""
 
-    def __init__(self, shelf: Shelf, cameras: Cameras) -> None:
-        self._shelf, self._cameras = shelf, cameras
+    def __init__(self, pieces: Pieces, cameras: Cameras) -> None:
+        self._pieces, self._store, self._cameras = pieces, pieces.store, cameras
 
     def pieces(self, request: Request, body: bytes) -> Any:
-        listed = [
-            {"id": one.id, "title": one.title, "changed": one.changed, "pictures": len(one.pictures)}
-            for one in self._shelf.store.records()
-            if one.originals
-        ]
-        return {"pieces": listed, "library": self._shelf.identify is not None}
+        self._store.purge_expired()
+        listed = [one for one in self._store.listed() if one.record.stored_names]
+        return {
+            "pieces": [summarise(one) for one in listed if not one.is_deleted],
+            "deleted": [summarise(one) for one in listed if one.is_deleted],
+            "library": self._pieces.identify is not None,
+        }
 
     def create(self, request: Request, body: bytes) -> Any:
-        return self.piece(request, body, self._shelf.store.create().id)
+        return self.piece(request, body, self._store.create().id)
 
     def example(self, request: Request, body: bytes) -> Any:
-        return self.piece(request, body, self._shelf.open_example())
+        return self.piece(request, body, self._pieces.open_example())
 
     def piece(self, request: Request, body: bytes, piece: str) -> Any:
-        record, reading = self._shelf.read(piece)
+        return self._answer(*self._pieces.read(piece))
 
-        def address(page: ShownPage, leaf: int | None) -> str:
-            flat = "" if leaf is None else f"/{leaf}"
-            return f"/api/pieces/{piece}/pages/{page.key}{flat}?revision={reading.revision}"
+    def patch(self, request: Request, body: bytes, piece: str) -> Any:
+        return self._answer(*self._pieces.patch(piece, checked(body, Patch)))
 
-        return describe(record, reading, address) | {"library": self._shelf.identify is not None}
+    def pin(self, request: Request, body: bytes, piece: str) -> Any:
+        return self._answer(*self._pieces.pin(piece, checked(body, PinRequest)))
 
-    def change(self, request: Request, body: bytes, piece: str) -> Any:
-        try:
-            changes = json.loads(body)
-        except (ValueError, RecursionError) as error:
-            raise ScoregazeError("the request is not JSON") from error
-        self._shelf.change(piece, changes)
-        return self.piece(request, body, piece)
+    def correct_head(self, request: Request, body: bytes, piece: str) -> Any:
+        return self._answer(*self._pieces.correct_head(piece, checked(body, HeadRequest)))
+
+    def add_loop(self, request: Request, body: bytes, piece: str) -> Any:
+        return self._answer(*self._pieces.add_loop(piece, checked(body, Loop)))
+
+    def remove(self, request: Request, body: bytes, piece: str) -> Any:
+        return self._answer(*self._pieces.remove(piece, checked(body, RemovalRequest)))
+
+    def undo(self, request: Request, body: bytes, piece: str, removal: str) -> Any:
+        return self._answer(*self._pieces.undo(piece, removal))
+
+    def forget(self, request: Request, body: bytes, piece: str, removal: str) -> Any:
+        return self._answer(*self._pieces.forget(piece, removal))
+
+    def repair(self, request: Request, body: bytes, piece: str) -> Any:
+        return self._answer(*self._pieces.repair(piece))
 
     def delete(self, request: Request, body: bytes, piece: str) -> Any:
-        self._shelf.delete(piece)
+        self._store.delete(piece)
+        self._store.purge_expired()
         return {}
 
-    def add(self, request: Request, body: bytes, piece: str) -> Any:
-        added = self._shelf.add(piece, request.query_params.get("name", "")[:MAX_NAME_CHARACTERS] or "file", body)
-        return self.piece(request, body, piece) | {"added": added.id}
+    def undelete(self, request: Request, body: bytes, piece: str) -> Any:
+        self._store.undelete(piece)
+        return {}
 
-    def remove(self, request: Request, body: bytes, piece: str, file: str) -> Any:
-        self._shelf.remove(piece, file)
-        return self.piece(request, body, piece)
+    def purge(self, request: Request, body: bytes, piece: str) -> Any:
+        self._store.purge(piece)
+        return {}
 
-    def image(self, request: Request, body: bytes, piece: str, page: str, leaf: int | None = None) -> Any:
+    def add_file(self, request: Request, body: bytes, piece: str) -> Any:
+        name = _file_name(request)
+        return self._answer(*self._pieces.add(piece, name, body)) | {"added": Original.of(name, body).id}
+
+    def match(self, request: Request, body: bytes, piece: str) -> Any:
+        return {"matched": self._pieces.matches(piece, _file_name(request), body)}
+
+    def remove_file(self, request: Request, body: bytes, piece: str, file: str) -> Any:
+        return self._answer(*self._pieces.remove_file(piece, file))
+
+    def image(self, request: Request, body: bytes, piece: str, page: str, sheet: int | None = None) -> Any:
         headers = {"cache-control": "private, max-age=3600"}
-        return Response(self._shelf.image(piece, page, leaf), headers=headers, media_type="image/jpeg")
+        return Response(self._pieces.image(piece, page, sheet), headers=headers, media_type="image/jpeg")
 
     def cover(self, request: Request, body: bytes, piece: str) -> Any:
-        return Response(self._shelf.cover(piece), media_type="image/jpeg")
+        return Response(self._pieces.cover(piece), media_type="image/jpeg")
 
     def export(self, request: Request, body: bytes, piece: str) -> Any:
-        return HTMLResponse(standalone_page(*self._shelf.read(piece)), headers={"content-disposition": "attachment"})
+        return HTMLResponse(standalone_page(*self._pieces.read(piece)), headers={"content-disposition": "attachment"})
 
     def track(self, request: Request, body: bytes, piece: str, camera: str) -> Any:
-        return self._cameras.update(self._shelf.midi_path(piece), camera, body)
+        return self._cameras.update(self._pieces.midi_path(piece), camera, body)
+
+    def _answer(self, record: Record, aligned: AlignedPiece) -> dict[str, Any]:
+        def address(page: ShownPage, sheet: int | None) -> str:
+            flat = "" if sheet is None else f"/{sheet}"
+            return f"/api/pieces/{record.id}/pages/{page.key}{flat}?revision={aligned.revision}"
+
+        return describe(record, aligned, address) | {"library": self._pieces.identify is not None}
+
+
+def _file_name(request: Request) -> str:
+    return request.query_params.get("name", "")[:MAX_NAME_CHARACTERS] or "file"
 
 
 def _json(value: Any, status: int = 200) -> Response:
@@ -120,23 +156,36 @@ def _route(method: str, path: str, handle: Callable[..., Any], limit_bytes: int 
 async def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _json({"error": error.detail}, error.status_code)
-    return _json({"error": str(error)}, 404 if isinstance(error, NotFoundError) else 400)
+    if isinstance(error, DamagedError):
+        return _json({"error": str(error), "damaged": True}, 400)
+    status = 404 if isinstance(error, NotFoundError) else 507 if isinstance(error, StorageError) else 400
+    return _json({"error": str(error)}, status)
 
 
-def application(shelf: Shelf, cameras: Cameras) -> Starlette:
+def application(pieces: Pieces, cameras: Cameras) -> Starlette:
     mimetypes.add_type("text/javascript", ".js")  # the Windows registry may say otherwise, and modules then fail
-    handlers = _Handlers(shelf, cameras)
+    handlers = _Handlers(pieces, cameras)
     routes = [
         _route("GET", "/api/pieces", handlers.pieces),
         _route("POST", "/api/pieces", handlers.create),
         _route("POST", "/api/example", handlers.example),
         _route("GET", PIECE, handlers.piece),
-        _route("PATCH", PIECE, handlers.change),
+        _route("PATCH", PIECE, handlers.patch),
         _route("DELETE", PIECE, handlers.delete),
-        _route("POST", PIECE + "/files", handlers.add, MAX_FILE_BYTES),
-        _route("DELETE", PIECE + "/files/{file}", handlers.remove),
+        _route("POST", "/api/deleted/{piece}/undo", handlers.undelete),
+        _route("DELETE", "/api/deleted/{piece}", handlers.purge),
+        _route("POST", PIECE + "/repair", handlers.repair),
+        _route("POST", PIECE + "/pins", handlers.pin),
+        _route("POST", PIECE + "/heads", handlers.correct_head),
+        _route("POST", PIECE + "/loops", handlers.add_loop),
+        _route("POST", PIECE + "/removals", handlers.remove),
+        _route("POST", PIECE + "/removals/{removal}/undo", handlers.undo),
+        _route("DELETE", PIECE + "/removals/{removal}", handlers.forget),
+        _route("POST", PIECE + "/match", handlers.match, MAX_FILE_BYTES),
+        _route("POST", PIECE + "/files", handlers.add_file, MAX_FILE_BYTES),
+        _route("DELETE", PIECE + "/files/{file}", handlers.remove_file),
         _route("GET", PIECE + "/pages/{page}", handlers.image),
-        _route("GET", PIECE + "/pages/{page}/{leaf:int}", handlers.image),
+        _route("GET", PIECE + "/pages/{page}/{sheet:int}", handlers.image),
         _route("GET", PIECE + "/cover", handlers.cover),
         _route("GET", PIECE + "/export", handlers.export),
         _route("POST", PIECE + "/cameras/{camera}", handlers.track, MAX_FRAME_BYTES),

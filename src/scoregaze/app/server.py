@@ -12,10 +12,10 @@ from pathlib import Path
 import uvicorn
 from starlette.types import ASGIApp
 
+from scoregaze.app.cameras import Cameras
 from scoregaze.app.guard import Guard
-from scoregaze.app.live import Cameras
+from scoregaze.app.pieces import Pieces
 from scoregaze.app.routes import application
-from scoregaze.app.shelf import Shelf
 from scoregaze.errors import ScoregazeError
 
 LOOPBACK = "127.0.0.1"
@@ -30,10 +30,10 @@ class Addresses:
 
 
 @contextlib.contextmanager
-def serving(shelf: Shelf, port: int | None = None, lan_address: str | None = None) -> Iterator[Addresses]:
+def serving(pieces: Pieces, port: int | None = None, lan_address: str | None = None) -> Iterator[Addresses]:
     """Serves in the background until the block ends. With no port given, any will do if the usual one is taken."""
     with contextlib.ExitStack() as stack:
-        app = application(shelf, stack.enter_context(contextlib.closing(Cameras())))
+        app = application(pieces, stack.enter_context(contextlib.closing(Cameras())))
         listener = stack.enter_context(_listen(LOOPBACK, USUAL_PORT if port is None else port, port is None))
         port = listener.getsockname()[1]
         origins = [f"http://{host}:{port}".removesuffix(":80") for host in (LOOPBACK, "localhost")]
@@ -45,7 +45,7 @@ def serving(shelf: Shelf, port: int | None = None, lan_address: str | None = Non
             listener = stack.enter_context(_listen(lan_address, port, or_any=True))
             origin = f"https://{lan_address}:{listener.getsockname()[1]}".removesuffix(":443")
             token = secrets.token_urlsafe(16)
-            pem = certificate(shelf.store.folder, lan_address)
+            pem = certificate(pieces.store.folder, lan_address)
             stack.enter_context(_running(Guard(app, [origin], token), listener, pem))
             lan = f"{origin}/?token={token}"
         yield Addresses(origins[0] + "/", lan)

@@ -3,19 +3,21 @@
 import base64
 import html
 import json
+import posixpath
 import re
 from dataclasses import replace
 from pathlib import Path
 
-from scoregaze.app.shelf import Reading, describe, title_of
-from scoregaze.app.store import Record
-from scoregaze.app.view import ShownPage, in_order_of_play, jpeg
+from scoregaze.app.aligned import AlignedPiece
+from scoregaze.app.answers import describe
+from scoregaze.app.record import Original, Record
+from scoregaze.app.view import ShownPage, jpeg, title_of
 from scoregaze.export.job import Job
 from scoregaze.reference import load_reference
 from scoregaze.reference.performance import perform
 
 STATIC = Path(__file__).with_name("static")
-IMPORT = re.compile(r'from "\./([\w-]+\.js)"')
+IMPORT = re.compile(r'from "(\.[\w./-]+\.js)"')
 PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -33,36 +35,49 @@ PAGE = """<!doctype html>
 
 
 def write_html(job: Job, path: Path) -> list[Path]:
-    pages = [ShownPage(str(number), page.source, page, picture) for number, (page, picture) in enumerate(job.pages())]
-    reading = Reading("", in_order_of_play(pages), perform(load_reference(job.midi)))
+    pages = [ShownPage(str(number), "", page, picture) for number, (page, picture) in enumerate(job.pages())]
+    midi = job.midi.read()
+    record = Record("", title_of(job.midi.name), Original.of("", midi), [])
     with job.outputs.writing(path) as (scratch,):
-        scratch.write_bytes(standalone_page(Record("", title_of(job.midi.name)), reading))
+        scratch.write_bytes(standalone_page(record, AlignedPiece("", pages, perform(load_reference(job.midi)))))
     return [path]
 
 
-def standalone_page(record: Record, reading: Reading) -> bytes:
-    """Of a photo, only the flattened paper goes into the file: nothing of the room around it."""
+def standalone_page(record: Record, aligned: AlignedPiece) -> bytes:
+    """Only the flattened sheets of this music go into the file: nothing around them, and no file's name."""
 
-    def address(page: ShownPage, leaf: int | None) -> str:
-        return "" if leaf is None and page.leaves else _data_url("image/jpeg", jpeg(page.image(leaf)))
+    def address(page: ShownPage, sheet: int | None) -> str:
+        return "" if sheet is None else _data_url("image/jpeg", jpeg(page.image(sheet)))
 
-    matched = replace(reading, pages=[page for page in reading.pages if not page.page.problem])
+    pages = [
+        ShownPage(one.key, "", replace(one.page, source=""), one.picture, is_to_send=True)
+        for one in aligned.pages
+        if not one.page.problem
+    ]
+    heads = [head for head in record.heads if head.page in {page.key for page in pages}]
+    midi = record.midi and Original(record.midi.id, "")  # the pupil's loops are kept under its id
+    piece = describe(
+        Record("", record.title, midi, [], [], heads, record.loops), replace(aligned, pages=pages), address
+    )
     return PAGE.format(
         title=html.escape(record.title),
-        style="".join(path.read_text("utf-8") for path in sorted(STATIC.glob("*.css"))),
+        style="".join(path.read_text("utf-8") for path in sorted(STATIC.rglob("*.css"))),
         modules=json.dumps({"imports": _modules("exported.js")}),
-        piece=json.dumps(describe(record, matched, address), separators=(",", ":")).replace("<", "\\u003c"),
+        piece=json.dumps(piece, separators=(",", ":")).replace("<", "\\u003c"),
     ).encode(errors="replace")
 
 
 def _modules(entry: str) -> dict[str, str]:
-    """The module and all that it imports, as data URLs by name."""
+    """The module and all that it imports, as data URLs by their paths in static/."""
     modules, wanted = {}, [entry]
     while wanted:
         if (name := wanted.pop()) not in modules:
             source = (STATIC / name).read_text("utf-8")
-            modules[name] = _data_url("text/javascript", IMPORT.sub(r'from "\1"', source).encode())
-            wanted += IMPORT.findall(source)
+            # A data URL has no folder, so each relative import becomes a name in the import map.
+            for relative in IMPORT.findall(source):
+                wanted.append(posixpath.normpath(posixpath.join(posixpath.dirname(name), relative)))
+                source = source.replace(f'from "{relative}"', f'from "{wanted[-1]}"')
+            modules[name] = _data_url("text/javascript", source.encode())
     return modules
 
 

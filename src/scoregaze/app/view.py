@@ -2,9 +2,11 @@
 
 import io
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,8 @@ from scoregaze.result import Alignment, Page
 PHOTO_SIDE_PX = 2800
 JPEG_QUALITY = 85
 
+Address = Callable[["ShownPage", int | None], str]  # the URL of a page's image, or of one of its sheets'
+
 
 @dataclass
 class ShownPage:
@@ -25,37 +29,38 @@ class ShownPage:
     name: str
     page: Page
     picture: Picture
+    is_to_send: bool = False  # to someone else, who is to see nothing but the paper with this music on it
 
     @cached_property
-    def leaves(self) -> list[FlatSheet]:
-        return [] if self.page.unit == "pt" else flatten(self.page)  # a PDF is flat already
+    def sheets(self) -> list[FlatSheet]:
+        if self.is_to_send:  # a PDF too, since it may hold a photo of the desk
+            return [one for one in flatten(self.page) if any(system.start is not None for system in one.page.systems)]
+        return [] if self.page.unit == "pt" else flatten(self.page)
 
     @property
     def start(self) -> float:
         return min((system.start for system in self.page.systems if system.start is not None), default=math.inf)
 
-    def image(self, leaf: int | None, side_px: int = PHOTO_SIDE_PX) -> Image.Image:
-        """One flattened leaf, or the picture as it was given."""
-        if leaf is None:
+    def image(self, sheet: int | None, side_px: int = PHOTO_SIDE_PX) -> Image.Image:
+        """One flattened sheet, or the picture as it was given."""
+        if sheet is None:
             pixels: np.ndarray = self.picture.pixels(side_px / max(self.page.width, self.page.height), "RGB")
         else:
-            pixels = self.leaves[leaf].pixels(self.picture)
+            pixels = self.sheets[sheet].pixels(self.picture)
         image = Image.fromarray(pixels)
         image.thumbnail((side_px, side_px), Image.Resampling.BILINEAR)
         return image
 
-    def describe(self, address: Callable[["ShownPage", int | None], str]) -> dict[str, Any]:
-        """`address` gives the URL of an image."""
-
-        def sheet(page: Page, systems: list[int], leaf: int | None) -> dict[str, Any]:
-            return page_dict(page) | {"indices": systems, "image": address(self, leaf)}
+    def describe(self, address: Address) -> dict[str, Any]:
+        def shown(page: Page, systems: list[int], sheet: int | None) -> dict[str, Any]:
+            return page_dict(page) | {"indices": systems, "image": address(self, sheet)}
 
         return {
             "key": self.key,
             "name": self.name,
             "problem": self.page.problem and PROBLEMS[self.page.problem],
-            "photo": sheet(self.page, list(range(len(self.page.systems))), None),
-            "flat": [sheet(leaf.page, leaf.systems, index) for index, leaf in enumerate(self.leaves)],
+            "photo": shown(self.page, list(range(len(self.page.systems))), None),
+            "flat": [shown(sheet.page, sheet.systems, index) for index, sheet in enumerate(self.sheets)],
         }
 
 
@@ -65,6 +70,11 @@ def page_dict(page: Page) -> dict[str, Any]:
 
 def in_order_of_play(pages: list[ShownPage]) -> list[ShownPage]:
     return sorted(pages, key=lambda page: page.start)
+
+
+def title_of(name: str) -> str:
+    words = re.sub(r"_|(?<=\w)-(?=\w)", " ", PurePath(name).stem).strip()
+    return words[:1].upper() + words[1:]
 
 
 def jpeg(image: Image.Image) -> bytes:

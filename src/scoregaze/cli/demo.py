@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from scoregaze.cli.align import align
-from scoregaze.cli.serve import has_browser, open_shelf, run_server
+from scoregaze.cli.serve import has_browser, open_pieces, run_server
 from scoregaze.example import MIDI, PHOTO
 
 
@@ -18,8 +18,8 @@ def demo(context: click.Context, output: Path | None) -> None:
 
     click.echo("Minuet in G by Christian Petzold, in a simulated photo")
     if output is None and has_browser():
-        shelf = open_shelf()
-        run_server(shelf, shelf.open_example())
+        pieces = open_pieces()
+        run_server(pieces, pieces.open_example())
     else:
         output = output or Path(tempfile.mkdtemp(prefix="scoregaze-")) / "demo.jpg"
         context.invoke(align, files=(PHOTO, MIDI), pins={}, output=output)

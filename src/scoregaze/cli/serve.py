@@ -15,7 +15,7 @@ from scoregaze.cli.terminal import stopping
 from scoregaze.errors import ScoregazeError
 
 if TYPE_CHECKING:
-    from scoregaze.app.shelf import Identify, Shelf
+    from scoregaze.app.pieces import Identify, Pieces
 
 WAKING_SEC = 0.2  # a signal that another thread takes wakes nobody
 
@@ -25,15 +25,15 @@ def has_browser() -> bool:
     return sys.platform in ("darwin", "win32") or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
 
 
-def open_shelf(identify: "Identify | None" = None) -> "Shelf":
-    from scoregaze.app.shelf import Shelf
+def open_pieces(identify: "Identify | None" = None) -> "Pieces":
+    from scoregaze.app.pieces import Pieces
     from scoregaze.app.store import Store, default_folder
 
-    return Shelf(Store(default_folder()), identify)
+    return Pieces(Store(default_folder()), identify)
 
 
 def run_server(
-    shelf: "Shelf", piece: str | None, port: int | None = None, browser: bool = True, lan_address: str | None = None
+    pieces: "Pieces", piece: str | None, port: int | None = None, browser: bool = True, lan_address: str | None = None
 ) -> None:
     """Until Ctrl+C."""
     import threading
@@ -44,7 +44,7 @@ def run_server(
     from scoregaze.pipeline import align
 
     align(PHOTO, MIDI)  # loads the networks now, and not while the user waits for their first photo
-    with serving(shelf, port, lan_address) as addresses, stopping() as stopped:
+    with serving(pieces, port, lan_address) as addresses, stopping() as stopped:
         place = f"#{piece}" if piece else ""
         click.echo(f"The practice page is at {addresses.local}{place} (Ctrl+C stops it)")
         if addresses.lan:
@@ -91,5 +91,5 @@ def serve(
         from scoregaze.app.lan import own_address
 
         lan_address = str(address or own_address())
-    shelf = open_shelf(_identifier(folders[0]) if folders else None)
-    run_server(shelf, shelf.open_files(paths) if paths else None, port, not no_browser, lan_address)
+    pieces = open_pieces(_identifier(folders[0]) if folders else None)
+    run_server(pieces, pieces.open_files(paths) if paths else None, port, not no_browser, lan_address)

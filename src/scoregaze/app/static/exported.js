@@ -1,9 +1,50 @@
-// Starts an exported file, which carries its piece and has no server.
-import { reportFailures } from "./dom.js";
-import { Practice } from "./practice.js";
+// Starts an exported file, which carries its piece and has no server. The pupil's loops are kept in the browser.
+import { reportFailures } from "./core/dom.js";
+import { Practice } from "./screens/practice.js";
 
 /** @type {Piece} */
 const piece = JSON.parse(document.getElementById("piece")?.textContent ?? "");
 
+// Loops are times in the MIDI file, so they hold for any file that is sent with it.
+const KEY = `scoregaze.loops.${piece.midi?.id}`;
+
+/** @returns {{added: Loop[], forgotten: Loop[]}} as against the loops that came with the file */
+function stored() {
+  try {
+    return { added: [], forgotten: [], ...JSON.parse(localStorage.getItem(KEY) ?? "{}") };
+  } catch {
+    return { added: [], forgotten: [] };
+  }
+}
+
+/** Takes out one loop like this, and says whether there was one. @param {Loop[]} loops @param {Loop} loop */
+function takeOut(loops, { name, start, end }) {
+  const index = loops.findIndex((one) => one.name === name && one.start === start && one.end === end);
+  return index >= 0 && Boolean(loops.splice(index, 1));
+}
+
+function withOwnLoops() {
+  const [{ added, forgotten }, loops] = [stored(), [...piece.loops]];
+  for (const loop of forgotten) takeOut(loops, loop);
+  return { ...piece, loops: [...loops, ...added] };
+}
+
+/** What is stored is read again for each change, since another tab may have changed it. @param {Change} change */
+async function save([kind, what]) {
+  const { added, forgotten } = stored();
+  const removals = [];
+  if (kind === "removals" && "loop" in what) {
+    if (!takeOut(added, what.loop)) forgotten.push(what.loop);
+    removals.push({ id: JSON.stringify(what.loop), name: `Loop “${what.loop.name}”` });
+  } else if (kind === "loops") added.push(what);
+  else if (kind === "undo" && !takeOut(forgotten, JSON.parse(what.id))) added.push(JSON.parse(what.id));
+  try {
+    localStorage.setItem(KEY, JSON.stringify({ added, forgotten }));
+  } catch {
+    throw new Error("This browser lets a page that is opened from a file keep nothing.");
+  }
+  return { ...withOwnLoops(), removals };
+}
+
 reportFailures();
-document.body.append(new Practice(piece, { save: async (changes) => Object.assign(piece, changes) }).element);
+document.body.append(new Practice(withOwnLoops(), { save }).element);

@@ -1,12 +1,15 @@
 // Chooses the screen from the address: "" for home, "#ID" to practise, "#ID/pages" and "#ID/live".
-import * as api from "./api.js";
-import { h, reportFailures, toast } from "./dom.js";
-import { askToDelete, home, rename } from "./home.js";
-import { instruments } from "./instruments.js";
-import { acceptDrops } from "./intake.js";
-import { Live } from "./live.js";
-import { Practice } from "./practice.js";
-import { isPlayable, Setup } from "./setup.js";
+
+import { instruments } from "./audio/instruments.js";
+import * as api from "./core/api.js";
+import { h, reportFailures, toast } from "./core/dom.js";
+import { doubtsOf, doubtsPanel } from "./modes/doubts.js";
+import { askToDelete, home, offerRepair, rename } from "./screens/home.js";
+import { acceptDrops } from "./screens/intake.js";
+import { Practice } from "./screens/practice.js";
+import { isPlayable, Setup } from "./screens/setup.js";
+import { sortOut } from "./screens/sorting.js";
+import { Live } from "./view/live.js";
 
 /** @typedef {{element: HTMLElement, close?: () => void}} Shown */
 
@@ -36,7 +39,7 @@ function practice(piece) {
   const { id } = piece;
   /** @type {Practice} */
   const screen = new Practice(piece, {
-    save: (changes) => api.change(id, changes),
+    save: (change) => api.change(id, change),
     back: () => go(""),
     camera: Live.open,
     actions: ({ session }) => [
@@ -51,7 +54,7 @@ function practice(piece) {
       [
         "pencil",
         "Rename",
-        () => rename(session.piece, (title) => session.save({ title }).then(() => screen.showTitle())),
+        () => rename(session.piece, (title) => session.save(["title", { title }]).then(() => screen.showTitle())),
       ],
       ["trash", "Delete", () => askToDelete(session.piece, () => go(""))],
     ],
@@ -60,14 +63,25 @@ function practice(piece) {
     if (screen.session.stage !== screen.session.stand) await screen.toggleCamera();
     screen.enter("correct");
   }
-  acceptDrops(screen.element, (files) => setUp(screen.session.piece).add(files));
+  acceptDrops(screen.element, (files) => take(screen.session.piece, files));
+  const doubts = doubtsOf(screen.session).length;
+  if (doubts) {
+    const text = `${doubts} of your corrections need${doubts > 1 ? "" : "s"} a look.`;
+    setTimeout(() => toast(text, true, ["Check", () => correct().then(() => doubtsPanel(screen.session))]));
+  }
   return screen;
 }
 
 /** @param {Piece | null} piece */
 function setUp(piece) {
-  history.pushState(null, "", piece ? `#${piece.id}/pages` : "#");
-  return show(() => new Setup(piece, go));
+  const place = piece ? `#${piece.id}/pages` : "#";
+  if (location.hash !== place) history.pushState(null, "", place);
+  return show(() => new Setup(piece, go, take));
+}
+
+/** @param {Piece | null} open @param {File[]} files @returns {Promise<unknown>} */
+function take(open, files) {
+  return sortOut(open, files, { add: (piece, own) => setUp(piece).add(own), showAll: () => go("") });
 }
 
 /** @param {Piece} [known] @returns {Promise<unknown>} */
@@ -76,7 +90,8 @@ async function route(known = undefined) {
   const [id, part] = location.hash.slice(1).split("/");
   if (!id) {
     const screen = await home({
-      begin: () => setUp(null),
+      take: (files) => take(null, files),
+      photograph: () => setUp(null).photograph(),
       open: (piece) => go(piece.id, piece),
       refresh: () => route(),
     });
@@ -85,9 +100,13 @@ async function route(known = undefined) {
   if (!known) show(() => ({ element: h("div", "screen", h("div", "spinner")) }));
   const piece = known ?? (await api.read(encodeURIComponent(id)).catch((/** @type {Error} */ error) => error));
   if (turn !== latest) return;
-  if (piece instanceof Error) return go("", undefined, true).then(() => toast(piece.message, true));
+  if (piece instanceof Error) {
+    await go("", undefined, true);
+    if (!("isDamaged" in piece && piece.isDamaged)) return toast(piece.message, true);
+    return offerRepair(id, piece.message, (repaired) => go(`${id}/pages`, repaired));
+  }
   if (part === "live" && piece.midi) return show(() => practice(piece)).toggleCamera();
-  return show(() => (part === "pages" || !isPlayable(piece) ? new Setup(piece, go) : practice(piece)));
+  return show(() => (part === "pages" || !isPlayable(piece) ? new Setup(piece, go, take) : practice(piece)));
 }
 
 reportFailures();

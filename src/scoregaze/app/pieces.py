@@ -1,0 +1,235 @@
+"""The user's pieces: everything that the page can ask for, with no word of HTTP."""
+
+import contextlib
+import copy
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from scoregaze import example
+from scoregaze.app import edits, pins
+from scoregaze.app.aligned import AlignedPiece, Alignments, revision
+from scoregaze.app.record import Loop, Original, Record
+from scoregaze.app.store import NotFoundError, StorageError, Store
+from scoregaze.app.view import in_order_of_play, jpeg, title_of
+from scoregaze.errors import ScoregazeError
+from scoregaze.hints import Hints
+from scoregaze.io.inputs import InputFile
+from scoregaze.io.pictures import Picture, open_documents
+from scoregaze.pipeline import Aligner, Seen
+from scoregaze.reference import load_reference
+
+MAX_PAGES = 300
+COVER_SIDE_PX = 800
+EXAMPLE_TITLE = "Minuet in G"
+
+Identify = Callable[[list[Seen]], Path | None]  # from the pages of a file to their MIDI file
+Opened = tuple[Record, AlignedPiece]
+
+
+class Pieces:
+    """Safe to use from many threads, and beside other servers on the same data folder."""
+
+    def __init__(self, store: Store, identify: Identify | None = None) -> None:
+        self.store, self.identify = store, identify
+        self._alignments = Alignments(store)
+
+    def open_files(self, paths: list[Path]) -> str:
+        """The piece that is made of just these files: the kept one, with its corrections, or else a new one."""
+        files = sorted((InputFile.of(path, "").loaded() for path in paths), key=lambda file: not file.is_midi)
+        if len(midis := [file.label for file in files if file.is_midi]) > 1:
+            raise ScoregazeError(f"{', '.join(midis)}: give one MIDI file only")
+        wanted = {Original.of(file.name, file.read()).id for file in files}
+        for kept in self.store.listed():
+            ids = [{one.id for one in originals} for originals in (kept.record.originals, kept.record.pictures)]
+            if wanted in ids and not kept.problem and not kept.is_deleted:
+                return kept.record.id
+        piece = self.store.create().id
+        try:
+            for file in files:
+                self.add(piece, file.name, file.read())
+        except BaseException:
+            self.store.delete(piece)
+            self.store.purge(piece)
+            raise
+        return piece
+
+    def open_example(self) -> str:
+        piece = self.open_files([example.PHOTO, example.MIDI])
+        if self.store.load(piece).title == title_of(example.MIDI.name):
+            self.patch(piece, edits.Patch(title=EXAMPLE_TITLE))
+        return piece
+
+    def read(self, piece: str) -> Opened:
+        before = self.store.load(piece)
+        record = self._up_to_date(before)
+        if record != before:
+            with contextlib.suppress(StorageError):  # a read-only folder can still be practised from
+                self.store.replace(before, record)
+        return record, self._alignments.of(record)
+
+    def add(self, piece: str, name: str, content: bytes) -> Opened:
+        """A MIDI file takes the place of the one before. A picture or PDF joins the others."""
+        file, original, before = InputFile.of(content, name), Original.of(name, content), self.store.load(piece)
+        original = next((one for one in before.pictures if one.id == original.id), original)
+        contents, midi, page_count = {original.stored_name: content}, None, 0
+        if file.is_midi:
+            load_reference(file)
+            midi = original
+        else:
+            seen = self._see(file, original)
+            page_count = len(seen)
+            if self.identify and not before.midi and (path := self.identify(seen)):
+                found = InputFile.of(path, "").read()
+                midi = Original.of(path.name, found)
+                contents[midi.stored_name] = found
+
+        def join(record: Record) -> None:
+            if not file.is_midi:
+                others = [one for one in record.pictures if one.id != original.id]
+                if page_count + sum(len(self._pictures(piece, one)) for one in others) > MAX_PAGES:
+                    raise file.error(f"a piece is limited to {MAX_PAGES} pages")
+                edits.add_picture(record, original)
+            if midi and (file.is_midi or not record.midi):
+                edits.set_midi(record, midi)
+                record.title = record.title or title_of(midi.name)
+
+        try:
+            for stored_name, stored in contents.items():
+                self.store.keep(piece, stored_name, stored)
+            return self._change(piece, join)
+        finally:
+            self.store.discard(piece, contents)
+
+    def matches(self, piece: str, name: str, content: bytes) -> bool:
+        """Whether a picture or PDF shows this piece's music. Nothing is stored."""
+        aligner = Aligner(self.midi_path(piece), Hints())
+        return aligner.align([self._see(InputFile.of(content, name), Original.of(name, content))]).matched
+
+    def patch(self, piece: str, changes: edits.Patch) -> Opened:
+        return self._change(piece, lambda record: edits.patch(record, changes, self._unpinned(record).by_key))
+
+    def pin(self, piece: str, request: edits.PinRequest) -> Opened:
+        def pin_if_it_fits(record: Record) -> None:
+            edits.pin(record, request, self._unpinned(record).by_key)
+            if not pins.is_played(self._alignments.of(record).by_key[request.page], request.system):
+                raise ScoregazeError(f"this line does not fit bar {request.bar} of the MIDI file")
+
+        return self._change(piece, pin_if_it_fits)
+
+    def correct_head(self, piece: str, request: edits.HeadRequest) -> Opened:
+        return self._change(piece, lambda record: edits.correct_head(record, request))
+
+    def add_loop(self, piece: str, loop: Loop) -> Opened:
+        return self._change(piece, lambda record: record.loops.append(loop))
+
+    def remove(self, piece: str, request: edits.RemovalRequest) -> Opened:
+        def take_out(record: Record) -> None:
+            if request.loop:
+                edits.remove_loop(record, request.loop)
+            elif request.head:
+                edits.remove_head_correction(record, (request.head.page, request.head.x, request.head.y))
+            elif request.pin is not None:
+                edits.remove_pin(record, request.pin)
+            else:
+                self._remove_page(record, request.page or "")
+
+        return self._change(piece, take_out)
+
+    def remove_file(self, piece: str, file: str) -> Opened:
+        def take_out(record: Record) -> None:
+            if not (picture := next((one for one in record.pictures if one.id == file), None)):
+                raise NotFoundError("this piece has no such picture")
+            keys = [key for key in self._unpinned(record).by_key if picture.has(key)]
+            edits.remove_pages(record, picture.name, picture, keys, is_all=True)
+
+        return self._change(piece, take_out)
+
+    def undo(self, piece: str, removal: str) -> Opened:
+        return self._change(piece, lambda record: edits.undo(record, removal))
+
+    def forget(self, piece: str, removal: str) -> Opened:
+        return self._change(piece, lambda record: edits.forget(record, removal))
+
+    def repair(self, piece: str) -> Opened:
+        """Keeps all that can be read. A file that cannot is removed; added again, it gets its corrections back."""
+        while True:
+            before, record = self.store.load_as_written(piece), self.store.salvage(piece)
+            for picture in list(record.pictures):
+                try:
+                    self._alignments.see(picture, self._pictures(piece, picture))
+                except ScoregazeError:
+                    edits.remove_pages(record, picture.name, picture, [], is_all=True)
+            if record.midi:
+                try:
+                    load_reference(self.store.path_of(piece, record.midi))
+                except ScoregazeError:
+                    edits.set_midi(record, None)
+            if self.store.replace(before, record):
+                return self.read(piece)
+
+    def midi_path(self, piece: str) -> Path:
+        if not (midi := self.store.load(piece).midi):
+            raise ScoregazeError("this piece has no MIDI file yet")
+        return self.store.path_of(piece, midi)
+
+    def image(self, piece: str, key: str, sheet: int | None) -> bytes:
+        for page in self.read(piece)[1].pages:
+            if page.key == key and (sheet is None or sheet < len(page.sheets)):
+                return jpeg(page.image(sheet))
+        raise NotFoundError("this piece has no such page")
+
+    def cover(self, piece: str) -> bytes:
+        """The first page, small. It is kept, so that listing the pieces aligns none of them."""
+        record = self.store.load(piece)
+        with contextlib.suppress(OSError):
+            return (self.store.folder_of(piece) / _cover_name(record)).read_bytes()
+        if not (pages := in_order_of_play(self._unpinned(record).pages)):
+            raise NotFoundError("this piece has no pages")
+        cover = jpeg(pages[0].image(0 if pages[0].sheets else None, COVER_SIDE_PX))
+        with contextlib.suppress(StorageError):
+            self.store.keep(piece, _cover_name(record), cover)
+        return cover
+
+    def _change(self, piece: str, change: Callable[[Record], object]) -> Opened:
+        """Saves only what aligns, so a refused request changes nothing. Starts again if another change came first."""
+        while True:
+            before = self.store.load(piece)
+            record = self._up_to_date(before)
+            change(record)
+            record = self._up_to_date(record)  # a new file may give pins their places
+            record.changed = time.time()
+            aligned = self._alignments.of(record)
+            if self.store.replace(before, record):
+                covers = {path.name for path in self.store.folder_of(piece).glob("cover-*.jpg")}
+                self.store.discard(piece, covers - {_cover_name(record)})
+                return record, aligned
+
+    def _up_to_date(self, stored: Record) -> Record:
+        record = copy.deepcopy(stored)
+        edits.forget_expired(record)
+        if not all(pin.place for pin in record.pins):
+            record.pins = pins.with_places(record.pins, self._unpinned(record).by_key)
+        return record
+
+    def _remove_page(self, record: Record, key: str) -> None:
+        pages = {page.key: page for page in self._unpinned(record).pages}
+        if key not in pages:
+            raise NotFoundError("this piece has no such page")
+        picture = next(one for one in record.pictures if one.has(key))
+        edits.remove_pages(record, pages[key].name, picture, [key], is_all=sum(map(picture.has, pages)) == 1)
+
+    def _unpinned(self, record: Record) -> AlignedPiece:
+        return self._alignments.without_pins(record)
+
+    def _pictures(self, piece: str, original: Original) -> list[Picture]:
+        return open_documents(self.store.path_of(piece, original))[0]
+
+    def _see(self, file: InputFile, original: Original) -> list[Seen]:
+        if len(pictures := open_documents(file)[0]) > MAX_PAGES:
+            raise file.error(f"a piece is limited to {MAX_PAGES} pages")
+        return self._alignments.see(original, pictures)
+
+
+def _cover_name(record: Record) -> str:
+    return f"cover-{revision(record)}.jpg"

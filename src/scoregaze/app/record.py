@@ -1,0 +1,174 @@
+"""What is kept about a piece beside its files, and how that is written in `piece.json`.
+
+Places are in the units of their page as it was given. They do not depend on what the networks find there.
+"""
+
+import contextlib
+import hashlib
+import json
+import re
+import secrets
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from scoregaze.errors import ScoregazeError
+
+FORMAT = 2
+MAX_NAME_CHARACTERS = 200
+MAX_NUMBER = 10**6
+
+Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS, pattern=r"\S")]
+Number = Annotated[float, Meta(gt=-MAX_NUMBER, lt=MAX_NUMBER)]
+Count = Annotated[int, Meta(ge=0, lt=MAX_NUMBER)]
+Moment = Annotated[float, Meta(ge=0, lt=1e12)]  # seconds since the epoch
+Place = tuple[Number, Number]  # x, y
+Entry = TypeVar("Entry")
+
+
+class NewerFormatError(ScoregazeError):
+    """A record that a later version wrote. It is never rewritten."""
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+class Original(Struct, frozen=True, forbid_unknown_fields=True):
+    """A file as the user gave it."""
+
+    id: Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]  # of its content
+    name: str
+
+    @classmethod
+    def of(cls, name: str, content: bytes) -> "Original":
+        return cls(_digest(content), name)
+
+    @property
+    def stored_name(self) -> str:
+        ending = re.search(r"\.[A-Za-z0-9]{1,5}\Z", self.name)
+        return self.id + (ending[0].lower() if ending else "")
+
+    def page_key(self, frame: int) -> str:
+        return f"{self.id}-{frame}"
+
+    def has(self, page_key: str) -> bool:
+        return page_key.startswith(self.id)
+
+
+class Pin(Struct, frozen=True, forbid_unknown_fields=True):
+    """The number of a system's first bar, as the user gave it."""
+
+    page: Name
+    system: Count  # its index when it was pinned, which matters only until there is a place
+    bar: Count
+    id: str = ""
+    place: Place | None = None  # on the system's top staff
+    unsure: bool = False  # the place was inferred from the index, and the user has not confirmed it
+
+
+class HeadCorrection(Struct, frozen=True, forbid_unknown_fields=True):
+    """Moves or removes the notehead that was found at a place."""
+
+    page: Name
+    x: Number
+    y: Number
+    along: Number  # staff spaces from that place
+    down: Number
+    removed: bool
+
+    @property
+    def where(self) -> tuple[str, float, float]:
+        return self.page, self.x, self.y
+
+
+class Loop(Struct, frozen=True, forbid_unknown_fields=True):
+    name: Name
+    start: Number  # seconds in the MIDI file
+    end: Number
+
+
+class Removal(Struct, omit_defaults=True):
+    """All that left a piece in one step, kept so that the step can be undone."""
+
+    name: str
+    id: str
+    when: Moment
+    midi: Original | None = None
+    picture: Original | None = None
+    pages: list[str] = []  # keys, of that picture
+    pins: list[Pin] = []
+    heads: list[HeadCorrection] = []
+    loops: list[Loop] = []
+
+
+class Record(Struct):
+    id: str
+    title: str
+    midi: Original | None
+    pictures: list[Original]
+    pins: list[Pin] = []
+    heads: list[HeadCorrection] = []
+    loops: list[Loop] = []
+    changed: Moment = 0
+    removed_pages: list[str] = []  # keys
+    removals: list[Removal] = []
+
+    @property
+    def originals(self) -> list[Original]:
+        return [*self.pictures, *filter(None, [self.midi])]
+
+    @property
+    def stored_names(self) -> set[str]:
+        """Of the files in use, and of those that an undo would need."""
+        removed = [one for removal in self.removals for one in (removal.midi, removal.picture) if one]
+        return {one.stored_name for one in (*self.originals, *removed)}
+
+
+def parsed(text: bytes) -> Any:
+    # Not msgspec's parser, which refuses the lone surrogates that stand for a file name's stray bytes.
+    try:
+        return json.loads(text)
+    except RecursionError as error:
+        raise ValueError("it is nested too deeply") from error
+
+
+def encode(record: Record) -> bytes:
+    return json.dumps({"format": FORMAT} | msgspec.to_builtins(record), indent=1).encode()
+
+
+def decode(text: bytes) -> tuple[Record, int]:
+    """The record, and the format that it was written in. Raises ValueError if it is damaged."""
+    fields = parsed(text)
+    version = fields.get("format") if isinstance(fields, dict) else None
+    if type(version) is not int or version < 1:
+        raise ValueError("it names no format")
+    if version > FORMAT:
+        raise NewerFormatError("this piece was saved by a newer version of scoregaze")
+    record = msgspec.convert(fields, Record)
+    # In format 1, a pin has no id and no place. The place needs the page, so `pins.with_places` finds it.
+    record.pins = [
+        msgspec.structs.replace(pin, id=pin.id or _digest(ascii((number, pin)).encode()))
+        for number, pin in enumerate(record.pins)
+    ]
+    return record, version
+
+
+def scraps(piece: str, text: bytes) -> tuple[Record, list[Original]]:
+    """Whatever entries of a damaged record are still whole, and the files that it names."""
+    in_use = text.partition(b'"removals":')[0]
+
+    def entries(kind: type[Entry], pattern: bytes = rb"\{[^{}]*\}") -> list[Entry]:
+        found = []
+        for entry in re.findall(pattern, in_use):
+            with contextlib.suppress(ValueError):
+                found.append(msgspec.convert(parsed(entry), kind))
+        return found
+
+    title = next(iter(entries(str, rb'"title":\s*("(?:[^"\\]|\\.)*")')), "")
+    return Record(piece, title, None, [], entries(Pin), entries(HeadCorrection), entries(Loop)), entries(Original)

@@ -1,0 +1,65 @@
+// The server's HTTP interface.
+
+/** @param {string} method @param {string} path @param {BodyInit} [body] @returns {Promise<any>} */
+async function call(method, path, body = undefined) {
+  const response = await fetch(`/api/${path}`, { method, body }).catch(() => {
+    throw new Error("scoregaze is not answering. Is “scoregaze serve” still running?");
+  });
+  const answer = await response.json().catch(() => ({ error: `The server failed (${response.status}).` }));
+  if (!response.ok) throw Object.assign(new Error(answer.error), { isDamaged: Boolean(answer.damaged) });
+  return answer;
+}
+
+/** @typedef {{id: string, title: string, changed: number, pictures: number, files: string[], problem: string | null, damaged: boolean}} Listed */
+
+const MAX_FILE_BYTES = 200e6;
+
+/** @returns {Promise<{pieces: Listed[], deleted: Listed[], library: boolean}>} */
+export const list = () => call("GET", "pieces");
+
+/** @returns {Promise<Piece>} */
+export const create = () => call("POST", "pieces");
+
+/** @returns {Promise<Piece>} */
+export const example = () => call("POST", "example");
+
+/** @param {string} id @returns {Promise<Piece>} */
+export const read = (id) => call("GET", `pieces/${id}`);
+
+/** @param {string} id @param {Change} change @returns {Promise<Piece>} */
+export function change(id, [kind, what]) {
+  if (kind === "title") return call("PATCH", `pieces/${id}`, JSON.stringify(what));
+  if (kind === "undo") return call("POST", `pieces/${id}/removals/${what.id}/undo`);
+  return call("POST", `pieces/${id}/${kind}`, JSON.stringify(what));
+}
+
+/** @param {string} id @param {string} removal @returns {Promise<Piece>} */
+export const forget = (id, removal) => call("DELETE", `pieces/${id}/removals/${removal}`);
+
+/** @param {string} id @returns {Promise<Piece>} */
+export const repair = (id) => call("POST", `pieces/${id}/repair`);
+
+/** @param {string} id */
+export const remove = (id) => call("DELETE", `pieces/${id}`);
+
+/** @param {string} id */
+export const undelete = (id) => call("POST", `deleted/${id}/undo`);
+
+/** @param {string} id */
+export const purge = (id) => call("DELETE", `deleted/${id}`);
+
+/** @param {string} path @param {File} file */
+async function send(path, file) {
+  // The server refuses it too, but a browser that is still sending may not hear why.
+  if (file.size > MAX_FILE_BYTES) throw new Error(`${file.name}: is over the limit of ${MAX_FILE_BYTES / 1e6} MB`);
+  return call("POST", `${path}?${new URLSearchParams({ name: file.name })}`, file);
+}
+
+/** @param {string} id @param {File} file @returns {Promise<Piece>} */
+export const addFile = (id, file) => send(`pieces/${id}/files`, file);
+
+/** Whether a picture shows the piece's music. @param {string} id @param {File} file @returns {Promise<boolean>} */
+export const matches = async (id, file) => (await send(`pieces/${id}/match`, file)).matched;
+
+/** @param {string} id @param {string} camera @param {Blob} frame @returns {Promise<{pages: (SentSheet & {problem: string | null})[]}>} */
+export const track = (id, camera, frame) => call("POST", `pieces/${id}/cameras/${camera}`, frame);

@@ -1,0 +1,165 @@
+// The music in time: bars in the order of play, the printed chords, the file's notes by staff, and the beats.
+import { cheapest, firstIndex, runs } from "./numbers.js";
+
+const ROUNDING_SEC = 0.005;
+const TOGETHER_SEC = 0.04;
+const ROLLED_SEC = 0.15; // heads in one column are a chord if they start this close
+const COLUMN_SPACES = 0.7;
+const NEIGHBOURS = 12;
+const ON_GRID_SHARE = 0.8;
+
+export class Music {
+  /** @param {Sheet[]} sheets @param {Playback} playback */
+  constructor(sheets, playback) {
+    this.sheets = sheets;
+    const printed = sheets.flatMap((sheet) => sheet.systems.flatMap((system) => system.bars));
+    this.passes = passesOf(printed);
+    const played = new Set(this.passes.map((pass) => pass.bar));
+    /** Those that are played, as printed. */
+    this.bars = printed.filter((bar) => played.has(bar));
+    this.heads = this.bars.flatMap((bar) => bar.heads);
+    this.staves = this.heads.reduce((most, head) => Math.max(most, head.staff + 1), 1);
+    this.steps = this.passes.flatMap(stepsOf);
+    this.sounds = soundsOf(playback.notes, this.heads);
+    this.beats = beatsOf(playback.beats, this.passes);
+  }
+
+  /** The index of the pass that holds a time, or else of the next. @param {number} time */
+  placeAt(time) {
+    return firstIndex(this.passes, (pass) => pass.end > time + ROUNDING_SEC);
+  }
+
+  /** @param {number} time @returns {Pass | undefined} */
+  passAt(time) {
+    return this.passes[this.placeAt(time)];
+  }
+
+  /** The stretches of the file that the pages show, within a span. @param {Span} within @returns {Span[]} */
+  route(within) {
+    /** @type {Span[]} */
+    const spans = [];
+    for (const pass of this.passes) {
+      const [start, end, last] = [Math.max(pass.start, within.start), Math.min(pass.end, within.end), spans.at(-1)];
+      if (end <= start) continue;
+      if (last && start - last.end < TOGETHER_SEC) last.end = end;
+      else spans.push({ start, end });
+    }
+    return spans;
+  }
+
+  /** The shortest way through the file from the earlier of two bars to the later. @param {Bar} one @param {Bar} other @returns {Span | null} */
+  spanOf(one, other) {
+    const [first, last] = one.key <= other.key ? [one, other] : [other, one];
+    const ways = first.passes.flatMap(({ start }) =>
+      last.passes.filter((pass) => pass.start >= start).map(({ end }) => ({ start, end })),
+    );
+    // An earlier pass wins unless a later one is shorter by more than rubato.
+    return (
+      ways.reduce((best, way) => (way.end - way.start < 0.7 * (best.end - best.start) ? way : best), ways[0]) ?? null
+    );
+  }
+
+  /** @param {Span} span */
+  barsIn(span) {
+    const within = this.passes.filter(
+      (pass) => pass.start > span.start - TOGETHER_SEC && pass.end < span.end + TOGETHER_SEC,
+    );
+    return within.map((pass) => pass.bar);
+  }
+
+  /** The system that the music goes on to, and when. @param {Pass} pass */
+  nextSystem(pass) {
+    let index = firstIndex(this.passes, (one) => one.start >= pass.start);
+    while (this.passes[index]?.bar.system === pass.bar.system) index++;
+    return /** @type {Pass | undefined} */ (this.passes[index]);
+  }
+}
+
+/** A bar that two pictures show is played once. @param {Bar[]} bars */
+function passesOf(bars) {
+  const all = bars.flatMap((bar) => bar.passes.map((span) => ({ ...span, bar }))).sort((a, b) => a.start - b.start);
+  return runs(all, (first, pass) => (pass.start + pass.end) / 2 < first.end).map(([first]) => first);
+}
+
+/** The chords that are struck in one pass of a bar. @param {Pass} pass @returns {Step[]} */
+function stepsOf(pass) {
+  const { bar } = pass;
+  const turn = bar.passes.findIndex((span) => span.start === pass.start);
+  const struck = bar.heads
+    .filter((head) => !head.tied)
+    .map((head) => ({ head, time: head.plays[turn]?.[0] ?? head.onset + pass.start - bar.key }))
+    .sort((a, b) => a.time - b.time);
+  const width =
+    Math.hypot(bar.outline[2][0] - bar.outline[0][0], bar.outline[2][1] - bar.outline[0][1]) / bar.system.space;
+  const chords = runs(
+    struck.filter(({ head }) => !head.grace),
+    (first, { head, time }) =>
+      time - first.time < (Math.abs(head.share - first.head.share) * width < COLUMN_SPACES ? ROLLED_SEC : TOGETHER_SEC),
+  );
+  return chords.map((chord) => ({
+    time: Math.max(chord[0].time, pass.start),
+    heads: chord.map(({ head }) => head),
+    graces: struck.filter(({ head, time }) => head.grace && Math.abs(time - chord[0].time) < 1).map(({ head }) => head),
+    pass,
+  }));
+}
+
+/** MIDI tracks do not tell the staff, so each note takes that of its head, or of a near note of its part. @param {number[][]} notes @param {Head[]} heads @returns {Sound[]} */
+function soundsOf(notes, heads) {
+  const slot = (/** @type {number} */ time, /** @type {number} */ pitch) =>
+    Math.round(time / TOGETHER_SEC) * 128 + pitch;
+  const printed = new Map(heads.flatMap((head) => head.plays.map(([start]) => [slot(start, head.pitch), head.staff])));
+  const staves = notes.map(([start, , , pitch]) =>
+    [0, -128, 128].map((nearby) => printed.get(slot(start, pitch) + nearby)).find((staff) => staff !== undefined),
+  );
+  // A part that only doubles a printed note now and then is an accompaniment.
+  /** @type {Map<number, {all: number, printed: number}>} */
+  const parts = new Map();
+  const last = heads.reduce((latest, head) => Math.max(latest, head.onset), 0);
+  const first = heads.reduce((earliest, head) => Math.min(earliest, head.onset), last);
+  for (const [index, [start, , , , , part]] of notes.entries()) {
+    const counts = parts.get(part) ?? { all: 0, printed: 0 };
+    if (start >= first && start <= last)
+      parts.set(part, { all: counts.all + 1, printed: counts.printed + Number(staves[index] !== undefined) });
+  }
+  return notes.map(([start, end, damped, pitch, velocity, part], index) => {
+    const counts = parts.get(part);
+    let staff = counts && counts.printed > 0.2 * counts.all ? staves[index] : -1;
+    if (staff === undefined) {
+      const around = Array.from({ length: 2 * NEIGHBOURS }, (_, step) => index - NEIGHBOURS + step);
+      const known = around.filter((other) => staves[other] !== undefined && notes[other][5] === part);
+      const nearest = cheapest(
+        known,
+        (other) => Math.abs(notes[other][3] - pitch) + 4 * Math.abs(notes[other][0] - start),
+      );
+      staff = staves[nearest ?? -1] ?? -1;
+    }
+    return { start, end, damped, pitch, velocity, staff };
+  });
+}
+
+/** The file's beats. If it was played without regard to them, there are none to trust, and each bar gets one. @param {number[][]} sent @param {Pass[]} passes @returns {Beat[]} */
+function beatsOf(sent, passes) {
+  const beats = sent.map(([time, number, parts]) => ({ time, number, parts }));
+  const onGrid = passes.filter(({ end }) => {
+    const beat = beats[firstIndex(beats, ({ time }) => time > end - TOGETHER_SEC)];
+    return beat && beat.time < end + TOGETHER_SEC;
+  });
+  if (onGrid.length < ON_GRID_SHARE * passes.length)
+    return passes.map(({ start }) => ({ time: start, number: 1, parts: 0 }));
+  // The file's meter may be untrue, so the beats are numbered by the printed bars.
+  const beatAt = (/** @type {number} */ edge) => firstIndex(beats, ({ time }) => time > edge - TOGETHER_SEC);
+  const bars = passes.map(({ start, end }) => ({ first: beatAt(start), stop: beatAt(end) }));
+  const lengths = bars.map(({ first, stop }) => stop - first);
+  const usual = lengths.toSorted((a, b) => a - b)[lengths.length >> 1];
+  for (const [index, { first, stop }] of bars.entries()) {
+    // A pickup, or the second half of a split bar, is counted back from its end.
+    const isUpbeat = lengths[index] < usual && (index === 0 || lengths[index - 1] + lengths[index] === usual);
+    const opening = isUpbeat ? stop - usual : first;
+    const isRests = lengths[index] > usual && lengths[index] % usual === 0 && !passes[index].bar.heads.length;
+    for (let beat = Math.max(opening, 0); beat < stop; beat++) {
+      beats[beat].number = 1 + (isRests ? (beat - opening) % usual : beat - opening);
+    }
+  }
+  return beats;
+}

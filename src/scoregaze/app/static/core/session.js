@@ -1,0 +1,198 @@
+// One open piece: what the modes share.
+import { instruments } from "../audio/instruments.js";
+import { Player } from "../audio/player.js";
+import { Keyboard } from "../view/keyboard.js";
+import { sheetsOf, wrapped } from "../view/layout.js";
+import { Stand } from "../view/stand.js";
+import { undoToast } from "./dom.js";
+import { Music } from "./music.js";
+import { prefs } from "./prefs.js";
+
+const WRAP_BELOW_PX = 620;
+const WRAPPED_SPACE_PX = 6.2;
+const TURN_AHEAD_SEC = 0.7; // of a jump to a system that cannot be shown beside this one
+
+/** @typedef {(change: Change) => Promise<Piece>} Save */
+
+export class Session {
+  /** @type {Scene} */
+  scene = {
+    ...{ cursor: null, sounding: false, labelled: true, fixing: false },
+    ...{ lit: new Map(), wrong: [], weak: new Set(), looped: new Set() },
+  };
+  /** @type {Span | null} */
+  loop = null;
+  position = 0; // where playing starts
+  /** @type {Mode | null} */
+  mode = null;
+  /** @type {Sheet[]} Seen by the camera, and not among the kept pages. */
+  glimpsed = [];
+  player = new Player(() => this.music);
+  keyboard = new Keyboard((pitch, velocity) => this.#key(pitch, velocity, performance.now() / 1000, true));
+  /** @type {Gestures} */
+  gestures = {
+    tap: (hit) => this.mode?.tap?.(hit),
+    grabs: (hit) => this.mode?.grabs?.(hit) ?? false,
+    drag: (from, to, done) => (this.mode?.drag ? this.mode.drag(from, to, done) : this.#dragLoop(from, to, done)),
+  };
+  stand = new Stand(this, this.gestures);
+  /** @type {Stage} */
+  stage = this.stand;
+  #save;
+  /** @type {Promise<unknown>} */
+  #saved = Promise.resolve();
+  #layout = "";
+  #frame = 0;
+  #followed = "";
+  /** @type {Map<number, {letGo: (at: number) => void, isHeld: boolean}>} */
+  #ringing = new Map();
+  #isPedalDown = false;
+
+  /** @param {Piece} piece @param {Save} save */
+  constructor(piece, save) {
+    this.piece = piece;
+    this.#save = save;
+    this.music = new Music([], { notes: [], beats: [] });
+    this.rebuild();
+    instruments().onkey = (pitch, velocity, seconds) => this.#key(pitch, velocity, seconds, prefs.echo);
+    instruments().onpedal = (isDown) => {
+      this.#isPedalDown = isDown;
+      this.#damp();
+    };
+  }
+
+  /** One at a time, so that the last answer is the newest. It brings other devices' changes too. @param {Change} change */
+  save(change) {
+    const drawnFrom = (/** @type {Piece} */ { midi, pages, heads, all_pins }) =>
+      JSON.stringify([midi, pages.map((page) => page.photo.image), heads, all_pins]);
+    const saving = this.#saved.then(async () => {
+      const before = this.piece;
+      this.piece = await this.#save(change);
+      if (drawnFrom(before) !== drawnFrom(this.piece)) this.rebuild();
+    });
+    this.#saved = saving.catch(() => {});
+    return saving;
+  }
+
+  /** @param {Removable} what @param {() => unknown} [show] called after the removal, and after its undoing */
+  async remove(what, show = () => {}) {
+    await this.save(["removals", what]);
+    show();
+    const { id, name } = this.piece.removals[0];
+    undoToast(`Removed: ${name}`, () => this.save(["undo", { id }]).then(show));
+  }
+
+  /** After the window or the settings have changed. */
+  fit() {
+    if (this.#layout === wantedLayout().join()) this.stage.relabel();
+    else this.rebuild();
+  }
+
+  rebuild() {
+    const [flat, wrapSpaces] = wantedLayout();
+    this.#layout = wantedLayout().join();
+    const sheets = sheetsOf(this.piece, flat).flatMap((sheet) => (wrapSpaces ? wrapped(sheet, wrapSpaces) : sheet));
+    this.music = new Music([...sheets, ...this.glimpsed], this.piece.performance ?? { notes: [], beats: [] });
+    this.stand.show(sheets);
+    const pitches = this.music.heads.map((head) => head.pitch);
+    this.keyboard.span(pitches);
+    instruments().piano.tune([...pitches, ...this.music.sounds.map((sound) => sound.pitch)]);
+    this.#followed = "";
+    this.mode?.refresh?.();
+  }
+
+  /** @param {(session: Session) => Mode} begin */
+  enter(begin) {
+    this.mode?.leave();
+    Object.assign(this.scene, { cursor: null, sounding: false, labelled: true, fixing: false });
+    this.keyboard.light(new Map());
+    this.#followed = "";
+    this.mode = begin(this);
+    this.stage.relabel();
+    return this.mode;
+  }
+
+  /** @param {Span | null} loop */
+  setLoop(loop) {
+    this.loop = loop;
+    this.#shade(loop);
+    if (loop) this.position = loop.start;
+    this.mode?.refresh?.();
+  }
+
+  /** Moves the cursor, and turns the page ahead of it. @param {number} time */
+  follow(time) {
+    this.scene.cursor = time;
+    const pass = this.music.passAt(time);
+    if (!pass) return;
+    const { loop } = this;
+    let next = this.music.nextSystem(pass);
+    let due = next?.start ?? Infinity;
+    if (loop && time < loop.end && due > loop.end - 0.01) [next, due] = [this.music.passAt(loop.start), loop.end];
+    const isTurning = this.scene.sounding && due - time < TURN_AHEAD_SEC * this.player.tempo;
+    // Once for each bar, so that the user can scroll away in between.
+    if (this.#followed === `${pass.start} ${isTurning}`) return;
+    this.#followed = `${pass.start} ${isTurning}`;
+    if (next && isTurning) this.stage.reveal(next.bar.system, pass.bar.system);
+    else this.stage.reveal(pass.bar.system, next?.bar.system);
+    this.stand.revealAcross(next && isTurning ? next.bar : pass.bar);
+  }
+
+  redraw() {
+    if (this.#frame) return;
+    this.#frame = requestAnimationFrame(() => {
+      this.#frame = 0;
+      this.stage.draw();
+    });
+  }
+
+  close() {
+    this.mode?.leave();
+    this.mode = null;
+    this.stage.close();
+    this.stand.close();
+    instruments().onkey = () => {};
+    instruments().hush();
+  }
+
+  /** @param {Span | null} span */
+  #shade(span) {
+    this.scene.looped = new Set(span ? this.music.barsIn(span).map((bar) => bar.key) : []);
+    this.redraw();
+  }
+
+  /** @param {Hit} from @param {Hit} to @param {boolean} done */
+  #dragLoop(from, to, done) {
+    const span = from.bar && to.bar && this.music.spanOf(from.bar, to.bar);
+    if (done) this.setLoop(span ?? this.loop);
+    else if (span) this.#shade(span);
+  }
+
+  /** @param {number} pitch @param {number} velocity @param {number} seconds @param {boolean} isSounded here, and not by the instrument itself */
+  #key(pitch, velocity, seconds, isSounded) {
+    const { piano, now } = instruments();
+    const ringing = this.#ringing.get(pitch);
+    if (ringing) ringing.isHeld = false;
+    if (velocity && isSounded) {
+      ringing?.letGo(now);
+      this.#ringing.set(pitch, { letGo: piano.strike(pitch, velocity, now), isHeld: true });
+    }
+    this.#damp();
+    this.keyboard.depress(pitch, velocity > 0);
+    if (velocity) this.mode?.note?.(pitch, seconds);
+  }
+
+  #damp() {
+    for (const [pitch, { letGo, isHeld }] of this.#ringing) {
+      if (isHeld || this.#isPedalDown) continue;
+      letGo(instruments().now);
+      this.#ringing.delete(pitch);
+    }
+  }
+}
+
+/** Whether flattened, and at how many staff spaces systems wrap (0 for not at all). @returns {[boolean, number]} */
+function wantedLayout() {
+  const wraps = innerWidth < WRAP_BELOW_PX && prefs.flat && prefs.zoom > 0.75;
+  return [prefs.flat, wraps ? 4 * Math.round(innerWidth / WRAPPED_SPACE_PX / prefs.zoom / 4) : 0];
+}

@@ -1,0 +1,173 @@
+// Listen: tap a note to hear it, a bar to play from it, and drag over bars to loop them.
+
+import { instruments } from "../audio/instruments.js";
+import { fill, h, iconButton } from "../core/dom.js";
+import { icon } from "../core/icons.js";
+import { cheapest, clamp, firstIndex } from "../core/numbers.js";
+import { prefs, setPrefs } from "../core/prefs.js";
+import { loopControl, soundPanel, tempoControl } from "./controls.js";
+
+const TAPPED_SEC = { least: 0.6, most: 2 };
+const TAPPED_VELOCITY = 80;
+const LONGEST_NOTE_SEC = 16;
+
+/** @implements {Mode} */
+export class Listen {
+  #session;
+  #loop;
+  #tempo;
+  /** @type {Span | null} */
+  #playingLoop;
+  #frame = 0;
+  #unlight = 0;
+  #listening = new AbortController();
+  #playButton = iconButton("play", "Play", () => this.toggle(), "primary big");
+
+  /** @param {import("../core/session.js").Session} session */
+  constructor(session) {
+    this.#session = session;
+    this.#playingLoop = session.loop;
+    this.#loop = loopControl(session);
+    this.#tempo = tempoControl(session);
+    const metronome = iconButton("metronome", "Metronome", () => setPrefs({ metronome: !prefs.metronome }), "optional");
+    const showMetronome = () => Object.assign(metronome, { ariaPressed: String(prefs.metronome) });
+    addEventListener("prefs", showMetronome, { signal: this.#listening.signal });
+    const rewind = iconButton("rewind", "To the beginning", () => this.#seek(session.loop?.start ?? 0));
+    const sound = iconButton("sound", "Sound", () => soundPanel(session));
+    this.dock = h("div", "controls", rewind, this.#playButton, this.#tempo, showMetronome(), this.#loop, sound);
+    session.player.onend = () => {
+      session.position = 0;
+      session.scene.cursor = null;
+      this.#showState();
+    };
+  }
+
+  toggle() {
+    const { player } = this.#session;
+    if (!player.isPlaying) return this.play();
+    this.#session.position = player.time;
+    player.stop();
+    this.#showState();
+  }
+
+  play() {
+    const { music, player, loop, position } = this.#session;
+    const again = loop ? music.route(loop) : [];
+    const route = music.route({ start: position, end: loop?.end ?? Infinity });
+    this.#playingLoop = loop;
+    player.play(route.length ? route : music.route(loop ?? { start: 0, end: Infinity }), again);
+    this.#showState();
+  }
+
+  /** @param {Hit} hit */
+  tap({ head, bar }) {
+    const session = this.#session;
+    if (head && !session.player.isPlaying) return this.#sound(head);
+    if (!bar?.passes.length) return;
+    const { loop } = session;
+    // Of a repeated bar: the pass in the loop, or else the one nearest to where the music is.
+    const looped = loop && bar.passes.find(({ start }) => start >= loop.start && start < loop.end);
+    const now = session.player.isPlaying ? session.player.time : 0;
+    if (loop && !looped) session.setLoop(null);
+    session.position = (looped ?? cheapest(bar.passes, ({ start }) => Math.abs(start - now)) ?? bar.passes[0]).start;
+    this.play();
+  }
+
+  /** @param {KeyboardEvent} event */
+  key({ key }) {
+    const session = this.#session;
+    /** @type {Record<string, () => void>} */
+    const actions = {
+      " ": () => this.toggle(),
+      Home: () => this.#seek(session.loop?.start ?? 0),
+      ",": () => this.#skip(-1),
+      ".": () => this.#skip(1),
+      "-": () => this.#tempo.nudge(-1),
+      "+": () => this.#tempo.nudge(1),
+      "=": () => this.#tempo.nudge(1),
+      m: () => setPrefs({ metronome: !prefs.metronome }),
+      l: () => {
+        const pass = session.music.passAt(session.scene.cursor ?? session.position);
+        session.setLoop(session.loop || !pass ? null : { start: pass.start, end: pass.end });
+      },
+    };
+    actions[key]?.();
+    return key in actions;
+  }
+
+  refresh() {
+    const session = this.#session;
+    this.#loop.show();
+    if (session.loop === this.#playingLoop) return;
+    if (!session.loop && session.player.isPlaying) session.position = session.player.time;
+    if (session.loop || session.player.isPlaying) this.play();
+    this.#playingLoop = session.loop;
+  }
+
+  leave() {
+    const { player, scene } = this.#session;
+    if (player.isPlaying) this.toggle();
+    clearTimeout(this.#unlight);
+    scene.lit.clear();
+    this.#listening.abort();
+  }
+
+  /** @param {number} bars */
+  #skip(bars) {
+    const { music, scene, position } = this.#session;
+    const here = music.placeAt(scene.cursor ?? position);
+    this.#seek(music.passes[clamp(here + bars, 0, music.passes.length - 1)]?.start ?? 0);
+  }
+
+  /** @param {number} time */
+  #seek(time) {
+    const session = this.#session;
+    session.position = Math.max(time, session.music.passes[0]?.start ?? 0);
+    if (session.player.isPlaying) this.play();
+    else session.follow(session.position);
+    session.redraw();
+  }
+
+  /** @param {Head} head */
+  #sound(head) {
+    const { scene, keyboard } = this.#session;
+    const seconds = clamp(head.plays[0][1] - head.plays[0][0], TAPPED_SEC.least, TAPPED_SEC.most);
+    instruments().play(head.pitch, TAPPED_VELOCITY, instruments().now, seconds);
+    const light = (/** @type {Head[]} */ heads) => {
+      scene.lit = new Map(heads.map((one) => [one.key, "due"]));
+      keyboard.light(new Map(heads.map((one) => [one.pitch, one.staff])));
+      this.#session.redraw();
+    };
+    light([head]);
+    keyboard.reveal([head.pitch]);
+    clearTimeout(this.#unlight);
+    this.#unlight = setTimeout(() => light([]), 1000 * seconds);
+  }
+
+  #showState() {
+    const { player, scene, keyboard } = this.#session;
+    scene.sounding = player.isPlaying;
+    this.#playButton.title = this.#playButton.ariaLabel = player.isPlaying ? "Pause" : "Play";
+    fill(this.#playButton, icon(player.isPlaying ? "pause" : "play"));
+    cancelAnimationFrame(this.#frame);
+    if (player.isPlaying) this.#frame = requestAnimationFrame(() => this.#animate());
+    else keyboard.light(new Map());
+    this.#session.redraw();
+  }
+
+  #animate() {
+    const session = this.#session;
+    const { time } = session.player;
+    session.follow(time);
+    session.stage.draw();
+    if (prefs.keyboard) {
+      const { sounds } = session.music;
+      const [first, stop] = [time - LONGEST_NOTE_SEC, time].map((edge) =>
+        firstIndex(sounds, ({ start }) => start > edge),
+      );
+      const held = sounds.slice(first, stop).filter(({ end, staff }) => end > time + 0.03 && staff >= 0);
+      session.keyboard.light(new Map(held.map(({ pitch, staff }) => [pitch, staff])));
+    }
+    this.#frame = requestAnimationFrame(() => this.#animate());
+  }
+}

@@ -1,0 +1,127 @@
+// Quiz: name or play the lit note. Notes that were missed come back more often.
+
+import { instruments } from "../audio/instruments.js";
+import { button, fill, h, panel } from "../core/dom.js";
+import { LETTERS, noteName, spelling } from "../core/names.js";
+import { prefs, setPrefs } from "../core/prefs.js";
+import { drawQuestion, kindOf, remembered } from "./questions.js";
+
+const ROUND = 20;
+const [AFTER_RIGHT_MS, AFTER_WRONG_MS] = [550, 1700];
+
+/** @implements {Mode} */
+export class Quiz {
+  #session;
+  /** @type {Head | null} */
+  #asked = null;
+  #isOpen = false;
+  #timer = 0;
+  /** @type {{head: Head, isRight: boolean}[]} */
+  #answers = [];
+  #score = h("output", "score");
+  #prompt = h("p", { className: "prompt", role: "status" });
+  #names = h("div", { className: "answers", role: "group", ariaLabel: "Note names" });
+  dock = h("div", "controls quiz", h("div", "tally", this.#prompt, this.#score), this.#names);
+
+  /** @param {import("../core/session.js").Session} session */
+  constructor(session) {
+    this.#session = session;
+    session.scene.labelled = false;
+    instruments().connect();
+    this.#ask();
+  }
+
+  /** @param {number} pitch */
+  note(pitch) {
+    this.#answer(pitch === this.#asked?.pitch, false);
+  }
+
+  /** A typed letter stands for its sharp or flat too. @param {KeyboardEvent} event */
+  key({ key }) {
+    const typed = key.toUpperCase();
+    const letter = prefs.naming === "german" && typed === "H" ? "B" : typed;
+    if (letter.length !== 1 || !LETTERS.includes(letter)) return false;
+    this.#answer(letter === this.#asked?.name[0]);
+    return true;
+  }
+
+  refresh() {
+    if (this.#isOpen || !this.#asked) this.#ask();
+  }
+
+  leave() {
+    clearTimeout(this.#timer);
+    this.#session.scene.lit.clear();
+  }
+
+  #ask() {
+    const { music, loop, scene, stage, stand, keyboard } = this.#session;
+    const heads = loop ? music.barsIn(loop).flatMap((bar) => bar.heads) : music.heads;
+    const head = drawQuestion(heads, prefs.misses, this.#asked, Math.random);
+    [this.#asked, this.#isOpen] = [head, Boolean(head)];
+    if (!head) return;
+    const rank = (/** @type {string} */ name) =>
+      LETTERS.indexOf(name[0]) + 0.1 * (name.length - 1) * (name[1] === "b" ? -1 : 1);
+    const spellings = [...new Set([...LETTERS, ...heads.map(({ name }) => spelling(name))])].sort(
+      (a, b) => rank(a) - rank(b),
+    );
+    if (this.#names.dataset.shown !== `${spellings} ${prefs.naming}`) {
+      const answer = (/** @type {string} */ name) => this.#answer(name === spelling(this.#asked?.name ?? ""));
+      fill(this.#names, ...spellings.map((name) => button(noteName(name, prefs.naming), () => answer(name))));
+      this.#names.dataset.shown = `${spellings} ${prefs.naming}`;
+    }
+    this.#say("Name or play the lit note", "");
+    scene.lit = new Map([[head.key, "asked"]]);
+    keyboard.light(new Map());
+    stage.reveal(head.bar.system);
+    stand.revealAcross(head.bar);
+    this.#session.redraw();
+  }
+
+  /** @param {boolean} isRight */
+  #answer(isRight, isSounded = true) {
+    const head = this.#asked;
+    if (!head || !this.#isOpen) return;
+    this.#isOpen = false;
+    this.#answers.push({ head, isRight });
+    setPrefs({ misses: remembered(prefs.misses, head, isRight) });
+    if (isSounded) instruments().play(head.pitch, 76, instruments().now, 0.7);
+    const name = noteName(head.name, prefs.naming);
+    this.#say(isRight ? `Yes, ${name}` : `That one is ${name}`, isRight ? "good" : "bad");
+    this.#session.scene.lit.set(head.key, isRight ? "right" : "missed");
+    this.#session.keyboard.light(new Map([[head.pitch, head.staff]]));
+    this.#session.redraw();
+    const next = () => (this.#answers.length < ROUND ? this.#ask() : this.#finish());
+    this.#timer = setTimeout(next, isRight ? AFTER_RIGHT_MS : AFTER_WRONG_MS);
+  }
+
+  /** @param {string} text @param {string} tone */
+  #say(text, tone) {
+    fill(this.#prompt, text).className = `prompt ${tone}`;
+    const right = this.#answers.filter(({ isRight }) => isRight).length;
+    fill(this.#score, `${right} right of ${this.#answers.length} · ${ROUND - this.#answers.length} to go`);
+  }
+
+  #finish() {
+    const missed = this.#answers.filter(({ isRight }) => !isRight);
+    const kinds = new Map(
+      missed.map(({ head }) => [kindOf(head), `${noteName(head.name, prefs.naming)} in the ${head.clef} clef`]),
+    );
+    const advice = missed.length
+      ? `These will come back more often: ${[...kinds.values()].join(", ")}.`
+      : "Every note right.";
+    const again = h(
+      "div",
+      "actions",
+      button("Another round", () => dialog.close(), "primary"),
+    );
+    const dialog = panel(
+      "Round over",
+      h("output", "figure", `${ROUND - missed.length} / ${ROUND}`),
+      h("p", "hint centred", advice),
+      again,
+    );
+    this.#answers = [];
+    dialog.addEventListener("close", () => this.#session.mode === this && this.#ask());
+  }
+}

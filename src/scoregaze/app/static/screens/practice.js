@@ -1,0 +1,158 @@
+// The practice screen: the music, a bar above it, and the controls of the present mode below.
+
+import { instruments } from "../audio/instruments.js";
+import { choice, fill, h, iconButton, menu, toast } from "../core/dom.js";
+import { prefs, setPrefs } from "../core/prefs.js";
+import { Session } from "../core/session.js";
+import { Correct } from "../modes/correct.js";
+import { Listen } from "../modes/listen.js";
+import { Perform } from "../modes/perform.js";
+import { Quiz } from "../modes/quiz.js";
+import { helpPanel, viewPanel } from "./settings.js";
+
+/** @type {Record<string, 1 | -1>} A page-turn pedal sends one pair of these. */
+const TURNS = { ArrowRight: 1, ArrowDown: 1, PageDown: 1, ArrowLeft: -1, ArrowUp: -1, PageUp: -1 };
+/** @type {[string, string][]} */
+const TABS = [
+  ["listen", "Listen"],
+  ["play", "Play"],
+  ["quiz", "Quiz"],
+];
+
+/**
+ * @typedef {object} Host What the page around the screen can do. An exported file has no server, and can only save.
+ * @property {import("../core/session.js").Save} save
+ * @property {() => void} [back]
+ * @property {(session: Session) => Promise<Stage>} [camera]
+ * @property {(screen: Practice) => [import("../core/icons.js").IconName, string, () => unknown][]} [actions]
+ */
+
+export class Practice {
+  #host;
+  #tabs = choice("Mode", TABS, "listen", (name) => this.enter(name));
+  #title = h("h1");
+  #dock = h("footer", "dock");
+  #liveButton = iconButton("live", "Live camera", () => this.toggleCamera(), "optional");
+  #open = new AbortController();
+
+  /** @param {Piece} piece @param {Host} host */
+  constructor(piece, host) {
+    this.#host = host;
+    this.session = new Session(piece, host.save);
+    const { session } = this;
+    const left = h("div", "side", host.back && iconButton("back", "All pieces", host.back), this.#title);
+    const right = h("div", "side", host.camera && this.#liveButton);
+    right.append(
+      iconButton("labels", "Show", () => viewPanel(session)),
+      iconButton("more", "More", () => this.#more()),
+    );
+    const bar = h("header", "bar", left, this.#tabs, right);
+    this.element = h("div", "practice", bar, session.stand.element, session.keyboard.element, this.#dock);
+    this.showTitle();
+    this.enter("listen");
+    this.#listen();
+    this.#stayAwake();
+    if (!prefs.welcomed && piece.pages.length) {
+      setTimeout(() => toast("Tap a note to hear it, tap a bar to play from it, drag across bars to loop."));
+      setPrefs({ welcomed: true });
+    }
+  }
+
+  showTitle() {
+    document.title = this.#title.textContent = this.session.piece.title;
+  }
+
+  /** @param {string} name */
+  enter(name) {
+    /** @param {Span} loop */
+    const practise = (loop) => {
+      this.enter("listen");
+      this.session.setLoop({ start: loop.start, end: loop.end });
+    };
+    const mode = this.session.enter((session) => {
+      if (name === "play") return new Perform(session, practise);
+      if (name === "correct") return new Correct(session, () => this.enter("listen"));
+      return name === "quiz" ? new Quiz(session) : new Listen(session);
+    });
+    this.#tabs.show(name);
+    fill(this.#dock, mode.dock);
+    this.#showKeyboard();
+  }
+
+  async toggleCamera() {
+    const { session } = this;
+    const before = session.stage;
+    const stage = before === session.stand ? await this.#host.camera?.(session) : session.stand;
+    if (!stage) return;
+    if (this.#open.signal.aborted || session.stage !== before) return stage.close();
+    if (before !== session.stand) before.close();
+    if (stage === session.stand && !session.piece.pages.some((page) => !page.problem)) return history.back();
+    before.element.replaceWith(stage.element);
+    session.stage = stage;
+    this.#liveButton.ariaPressed = String(stage !== session.stand);
+    if (stage === session.stand && session.glimpsed.splice(0).length) session.rebuild();
+    if (session.scene.fixing) this.enter("listen");
+  }
+
+  close() {
+    this.#open.abort();
+    this.session.close();
+  }
+
+  #showKeyboard() {
+    const { keyboard, mode } = this.session;
+    keyboard.element.hidden = !(prefs.keyboard || mode?.wantsKeyboard);
+    keyboard.element.classList.toggle("whole", mode instanceof Listen);
+  }
+
+  #more() {
+    const fullScreen = () =>
+      document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen();
+    const items = this.#host.actions?.(this) ?? [];
+    if (document.fullscreenEnabled) items.push(["screen", "Full screen", fullScreen]);
+    menu(this.session.piece.title, [...items, ["help", "Taps and keys", helpPanel]]);
+  }
+
+  #listen() {
+    const { session } = this;
+    const options = { signal: this.#open.signal };
+    for (const gesture of ["pointerdown", "pointerup", "keydown"]) {
+      addEventListener(gesture, () => instruments().wake(), { ...options, capture: true });
+    }
+    addEventListener("keydown", (event) => this.#key(event) && event.preventDefault(), options);
+    addEventListener("keyup", ({ code }) => session.keyboard.release(code), options);
+    addEventListener("keyboardwanted", () => this.#showKeyboard(), options);
+    for (const change of ["prefs", "resize"])
+      addEventListener(change, () => [this.#showKeyboard(), session.fit()], options);
+    document.addEventListener("visibilitychange", () => this.#stayAwake(), options);
+    // A button that was clicked must not take the focus, and with it the space bar.
+    this.element.addEventListener("mousedown", (event) => {
+      if (/** @type {Element} */ (event.target).closest("button")) event.preventDefault();
+    });
+  }
+
+  /** @param {KeyboardEvent} event @returns whether it was used */
+  #key(event) {
+    // A dialog's button keeps the focus for a moment after the dialog has closed.
+    const onButton = event.target instanceof HTMLButtonElement && !event.target.closest("dialog");
+    const isForButton = onButton && [" ", "Enter"].includes(event.key);
+    if (event.ctrlKey || event.metaKey || event.altKey || isForButton || document.querySelector("dialog[open]"))
+      return false;
+    if (this.session.mode?.key?.(event)) return true;
+    const tab = TABS[Number(event.key) - 1];
+    if (tab) this.enter(tab[0]);
+    else if (event.key in TURNS) this.session.stand.turn(TURNS[event.key]);
+    else if (event.key === "?") helpPanel();
+    else if (event.key === "Escape") this.session.setLoop(null);
+    else return false;
+    return true;
+  }
+
+  /** The browser lets go of the lock whenever the page is hidden, and may refuse it to save power. */
+  async #stayAwake() {
+    if (document.hidden) return;
+    const lock = await navigator.wakeLock?.request().catch(() => null);
+    if (this.#open.signal.aborted) lock?.release();
+    this.#open.signal.addEventListener("abort", () => lock?.release());
+  }
+}

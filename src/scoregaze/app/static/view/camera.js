@@ -1,0 +1,40 @@
+// The device's camera.
+import { h } from "../core/dom.js";
+
+/** @type {Record<string, string>} */
+const REFUSALS = {
+  NotAllowedError: "The camera is blocked. Allow it in the browser’s settings for this page.",
+  NotFoundError: "This device has no camera. Start “scoregaze serve --lan” to use a phone’s.",
+  NotReadableError: "Another program is using the camera.",
+};
+
+/** The rear camera if there is one, playing in a video element. @param {number} widthPx wished for */
+export async function openCamera(widthPx) {
+  const wish = { facingMode: "environment", width: { ideal: widthPx }, height: { ideal: (widthPx * 9) / 16 } };
+  const stream = await navigator.mediaDevices.getUserMedia({ video: wish }).catch((error) => {
+    throw new Error(REFUSALS[error.name] ?? `The camera cannot be opened (${error.message}).`);
+  });
+  const video = h("video", { srcObject: stream, muted: true, playsInline: true });
+  await video.play();
+  const close = () => {
+    for (const track of stream.getTracks()) track.stop();
+  };
+  return { video, close };
+}
+
+/** The present frame. @param {HTMLVideoElement} video @param {HTMLCanvasElement} canvas */
+export function grab(video, canvas, longSidePx = Infinity) {
+  const scale = Math.min(longSidePx / Math.max(video.videoWidth, video.videoHeight), 1);
+  const [width, height] = [Math.round(video.videoWidth * scale), Math.round(video.videoHeight * scale)];
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  canvas.getContext("2d", { alpha: false })?.drawImage(video, 0, 0, width, height);
+  return canvas;
+}
+
+/** `toBlob` waits for the page to fall idle, which a live view never does. @param {HTMLCanvasElement} canvas @param {number} quality */
+export function jpegOf(canvas, quality) {
+  const text = atob(canvas.toDataURL("image/jpeg", quality).split(",")[1]);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return new Blob([bytes], { type: "image/jpeg" });
+}
