@@ -22,9 +22,9 @@ Figures = tuple[float, float]
 
 
 def _frames(video: str) -> Iterator[Any]:
-    from scoregaze.tracking.video import Video  # late, or the command's memory would start from OpenCV's
+    from scoregaze.io.video import Video  # late, or the command's memory would start from OpenCV's
 
-    return (shot.rgb for shot in Video(video).shots())
+    return (shot.rgb for shot in Video(video).frames())
 
 
 def _mean_sec(work: Callable[[Any], object], frames: Iterator[Any]) -> float:

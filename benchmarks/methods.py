@@ -28,14 +28,14 @@ def write_flat_pages(folder: Path, pieces: int = FLAT_PIECES) -> None:
 
 
 def row(method: str, scored: Evaluation) -> str:
-    tables = (scored.as_the_paper_counts, scored.end_to_end)
+    tables = (scored.as_published, scored.end_to_end)
     cells = [f"{table.get(name, Count()).f_score:.1f}" for table in tables for name in FIGURES]
     return f"| `{method}` | {' | '.join(cells[:4] + cells[5:])} | {scored.seconds_per_page:.2f} |"
 
 
 def compare(folder: Path, methods: list[str], limit: int | None) -> None:
     cases = spread(read_cases(folder), limit)
-    print(f"{len(cases)} cases. Staves; subsequence, detection, alignment as the paper counts; end to end; s a page")
+    print(f"{len(cases)} cases. Staves; subsequence, detection, alignment as published; end to end; s a page")
     for method in methods:
         scored = evaluate(cases, lambda case, method=method: scoregaze.align(case.source, case.midi, method))
         print(row(method, scored), *scored.errors, sep="\n", flush=True)

@@ -20,7 +20,7 @@ STAGES = {
     "Tracing": ["vision.detection.trace_staves"],
     "Comb": ["vision.comb.settle"],
     "Strips and marks network": ["vision.detection.read_staves"],
-    "Systems and outline": ["vision.detection.arrange", "vision.sight.paper_outline"],
+    "Systems and outline": ["vision.detection.arrange", "vision.detection.paper_outline"],
     "Reading the notation": ["pipeline.read_lines"],
     "Chain": ["decode.search.Search.locate"],
     "Heads and report": ["decode.decoder.voice", "decode.report.matched_system"],

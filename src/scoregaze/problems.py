@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 # From the farthest from a match to the nearest.
 PROBLEMS = {
-    "no-staves": "no staves seen: show the printed music, flat and in good light",
+    "no-staves": "no staves seen with printed notes on them: show the music, flat and in good light",
     "unreadable": "the music is too small or blurred: move closer and hold still",
     "other-music": "this is other music than the MIDI file's",
 }

@@ -3,8 +3,11 @@ import multiprocessing
 import os
 import shutil
 import signal
+import subprocess
+import sys
 import threading
 import time
+import unicodedata
 
 import distributed
 import pytest
@@ -15,6 +18,7 @@ from scoregaze.batch import run_batch
 from scoregaze.batch.journal import Journal
 from scoregaze.batch.pairs import Pair, read_pairs
 from scoregaze.example import MIDI, PHOTO
+from scoregaze.processes import usable_cores
 from tests.cli.test_command import run
 
 
@@ -64,16 +68,30 @@ def test_pictures_pair_with_the_midi_file_of_their_name(tmp_path):
     assert pairs == {"etude 1 p2.jpg": "Etude 1.mid", "Etude 10.pdf": "etude 10.MID", "etude 12.png": None}
 
 
+def test_every_kind_of_picture_is_taken_and_accents_pair_however_they_are_stored(tmp_path):
+    composed, apart = (unicodedata.normalize(form, "Étude") for form in ("NFC", "NFD"))
+    pictures = [tmp_path / f"{composed}.{ending}" for ending in ("gif", "jfif", "jp2")]
+    for path in (*pictures, tmp_path / f"{apart}.mid", tmp_path / "other.mid"):
+        path.touch()
+    assert read_pairs(tmp_path) == [Pair(picture, tmp_path / f"{apart}.mid") for picture in pictures]
+    (tmp_path / "list.csv").write_text(f"{apart}.gif,{composed}.mid", encoding="utf-8")
+    (pair,) = read_pairs(tmp_path / "list.csv")
+    assert pair.picture.samefile(pictures[0]) and pair.midi.samefile(tmp_path / f"{apart}.mid")
+
+
 @pytest.mark.parametrize(
-    "text",
+    ("text", "encoding"),
     [
-        "a b.jpg,é.mid\n",
-        "\ufeffMy list\r\nmidi;picture;note\r\n\r\né.mid;a b.jpg;slow, then fast\r\n;;\r\n",
-        '"a b.jpg"\t é.mid ',
+        ("a b.jpg,é.mid\n", "utf-8"),
+        ("My list\r\nmidi;picture;note\r\n\r\né.mid;a b.jpg;slow, then fast\r\n;;\r\n", "utf-8-sig"),
+        ('"a b.jpg"\t é.mid ', "utf-16"),
+        ("a b.jpg;é.mid\r", "cp1252"),
+        ("Scans from book.pdf\nfrom book.pdf,a b.jpg,é.mid,see notes.pdf\n,,,like other.mid", "utf-8"),
     ],
 )
-def test_lists_as_spreadsheets_save_them(tmp_path, text):
-    (tmp_path / "list.csv").write_bytes(text.encode())
+def test_lists_as_spreadsheets_save_them(tmp_path, text, encoding):
+    (tmp_path / "a b.jpg").touch()
+    (tmp_path / "list.csv").write_bytes(text.encode(encoding))
     assert read_pairs(tmp_path / "list.csv") == [Pair(tmp_path / "a b.jpg", tmp_path / "é.mid")]
 
 
@@ -81,6 +99,28 @@ def test_a_row_with_half_a_pair_is_refused(tmp_path):
     (tmp_path / "list.csv").write_text("a.jpg,a.mid\nb.jpg,\n")
     with pytest.raises(ScoregazeError, match="row 2"):
         read_pairs(tmp_path / "list.csv")
+
+
+def test_workers_are_as_many_as_the_cores_that_may_be_used(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # one of the limits that loky knows, as a container's is
+    assert usable_cores() == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_stopped_batch_leaves_no_traceback_and_no_worker(collection, tmp_path, name):
+    for number in range(8, 200):
+        (collection / f"minuet-{number}.jpg").symlink_to(PHOTO)
+    command = [sys.executable, "-m", "scoregaze", "batch", collection, "-o", tmp_path / "results", "--workers", "1"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+        while process.poll() is None and not (tmp_path / "results" / "journal.jsonl").exists():
+            time.sleep(0.02)
+        (os.killpg if name == "SIGINT" else os.kill)(process.pid, getattr(signal, name))
+        messages = process.communicate(timeout=60)[1]  # which ends only when no worker holds the pipe
+    assert "Traceback" not in messages
+    if name != "SIGKILL":
+        assert (process.returncode, messages) == (130, "Stopped. Run the same command again to resume.\n")
 
 
 def run_and_kill(collection, output, scheduler, worker_ids):

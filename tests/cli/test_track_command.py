@@ -8,11 +8,12 @@ import sys
 import threading
 import time
 
+import av
 import cv2
 import numpy as np
 import pytest
 
-from scoregaze.tracking.video import Video
+from scoregaze.io.video import Video
 from tests.cli.test_command import run
 from tests.tracking.test_tracker import piece, still
 from training.camera.made import HEAD_SPACES
@@ -61,27 +62,64 @@ def test_json_lines_to_a_pipe_and_to_a_file(video, midi, tmp_path):
     assert (tmp_path / "out.jsonl").read_text() == piped.stdout
 
 
-@pytest.mark.parametrize("ending", [".mp4", ".AVI"])
-def test_an_overlay_video(video, midi, tmp_path, ending):
-    assert run("track", video, midi, "-o", tmp_path / f"out{ending}").exit_code == 0
-    shots = list(Video(str(tmp_path / f"out{ending}")).shots())
+def write_with_a_beep(path, frames, beep_sec):
+    with av.open(path, "w") as file:
+        picture = file.add_stream("ffv1", 30, width=frames[0].shape[1], height=frames[0].shape[0])
+        sound = file.add_stream("pcm_s16le", 22050, layout="mono")
+        times = np.arange(22050 * len(frames) // 30) / 22050
+        samples = av.AudioFrame.from_ndarray(np.float32([(times > beep_sec) * np.sin(3000 * times)]), "flt", "mono")
+        samples.sample_rate, samples.pts = 22050, 0
+        for stream, parts in ((picture, map(av.VideoFrame.from_ndarray, frames)), (sound, [samples])):
+            for part in (*parts, None):
+                file.mux(stream.encode(part))
+    return path
+
+
+@pytest.mark.parametrize(("ending", "codecs"), [(".mp4", ["h264", "aac"]), (".AVI", ["mjpeg", "pcm_s16le"])])
+def test_an_overlay_video_has_the_notes_and_the_sound(frames, midi, tmp_path, ending, codecs):
+    source = write_with_a_beep(tmp_path / "odd size.mkv", [frame[:-1, :-1].copy() for frame in frames], 0.2)
+    output = tmp_path / f"out{ending}"
+    assert run("track", source, midi, "-o", output).exit_code == 0
+    capture = cv2.VideoCapture(str(output))
+    shown = [capture.read()[1] for _ in range(FRAMES + 1)]
     columns, rows = still(0).truth(FRAMES - 1).heads_px.astype(int).T
-    assert len(shots) == FRAMES and np.mean(np.ptp(shots[-1].rgb[rows, columns], axis=1) > 40) > 0.8
+    assert shown[-1] is None and np.mean(np.ptp(shown[-2][rows, columns], axis=1) > 40) > 0.8
+    with av.open(output) as file:
+        assert [stream.cctx.name for stream in file.streams] == codecs
+        assert file.streams.video[0].cctx.format.name.endswith("420p")
+        mono = av.AudioResampler("flt", "mono")
+        heard = np.hstack([part.to_ndarray()[0] for frame in file.decode(audio=0) for part in mono.resample(frame)])
+    assert np.flatnonzero(np.abs(heard) > 0.3)[[0, -1]] / 48000 == pytest.approx([0.2, FRAMES / 30], abs=0.01)
 
 
-def test_a_phones_rotation_tag(frames, midi, tmp_path):
-    path = write_video(tmp_path / "phone.mp4", [cv2.rotate(frame, cv2.ROTATE_90_COUNTERCLOCKWISE) for frame in frames])
-    data = bytearray(path.read_bytes())
-    struct.pack_into(">9i", data, data.rindex(b"tkhd") + 44, 0, 1 << 16, 0, -1 << 16, 0, 0, 0, 0, 1 << 30)
+@pytest.mark.parametrize(("matrix", "stored"), [((0, 1, -1, 0), np.rot90), ((0, 1, 1, 0), cv2.transpose)])
+def test_a_phones_tag_that_turns_or_mirrors(frames, midi, tmp_path, matrix, stored):
+    path = write_video(tmp_path / "phone.mp4", [stored(frame).copy() for frame in frames[:2]])
+    data, (a, b, c, d) = bytearray(path.read_bytes()), (entry << 16 for entry in matrix)
+    struct.pack_into(">9i", data, data.rindex(b"tkhd") + 44, a, b, 0, c, d, 0, 0, 0, 1 << 30)
     path.write_bytes(data)
     assert share_found(json.loads(run("track", path, midi).stdout.splitlines()[0]), 0) > 0.95
+
+
+def test_damaged_frames_are_passed_over(frames, midi, tmp_path):
+    path = write_video(tmp_path / "damaged.avi", frames, "MJPG")
+    data = bytearray(path.read_bytes())
+    with av.open(path) as file:
+        for packet in list(file.demux())[4:6]:
+            data[packet.pos : packet.pos + packet.size] = bytes(packet.size)
+    path.write_bytes(data)
+    done = run("track", path, midi)
+    entries = [json.loads(line) for line in done.stdout.splitlines()]
+    kept = [index for index in range(FRAMES) if index not in (4, 5)]
+    assert [(entry["frame"], entry["time"]) for entry in entries] == [(n, round(n / 30, 3)) for n in kept]
+    assert "damaged frames passed over: 2" in done.stderr and share_found(entries[-1], FRAMES - 1) > 0.95
 
 
 def test_a_recording_that_breaks_off_gives_what_it_has(frames, midi, tmp_path):
     path = write_video(tmp_path / "cut.avi", frames, "MJPG")
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     done = run("track", path, midi)
-    assert done.exit_code == 0 and "breaks off after" in done.stderr and 4 <= len(done.stdout.splitlines()) <= 7
+    assert done.exit_code == 0 and "of 12 frames can be read" in done.stderr and 4 <= len(done.stdout.splitlines()) <= 7
 
 
 def test_no_music_keeps_the_old_output(midi, tmp_path):
@@ -104,8 +142,7 @@ def test_bad_input_gets_one_line(video, midi, tmp_path):
         assert (done.exit_code, done.stderr.count("\n")) == (2, 1) and cause in done.stderr
 
 
-def test_the_decoders_own_complaints_are_not_shown(video, midi, monkeypatch):
-    monkeypatch.delenv("OPENCV_FFMPEG_LOGLEVEL", raising=False)
+def test_the_decoders_own_complaints_are_not_shown(video, midi):
     video.write_bytes(video.read_bytes()[:5000])
     done = subprocess.run([sys.executable, "-m", "scoregaze", "track", video, midi], capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1) and "not a video" in done.stderr
@@ -146,7 +183,7 @@ def camera(frames, monkeypatch):
 
 
 def test_a_slow_reader_of_a_stream_gets_the_newest_frame(camera):
-    with contextlib.closing(Video(f"http://{camera}/video").shots()) as shots:
+    with contextlib.closing(Video(f"http://{camera}/video").frames()) as shots:
         first = next(shots)
         time.sleep(1)
         assert next(shots).index > first.index + 3

@@ -72,7 +72,7 @@ def score(tmp_path):
 
 
 def test_percentages():
-    count = Count(right=198, reported=230, true=242)  # the paper's Table 2
+    count = Count(right=198, reported=230, true=242)  # Chen and Duan's Table 2
     assert (count.precision, count.recall, count.f_score) == (86.1, 81.8, 83.9)
     assert Count().f_score == 0
 
@@ -80,10 +80,10 @@ def test_percentages():
 def test_a_right_answer_in_another_unit_is_perfect(score):
     scored = score([true_system(0), true_system(1)], [reported(0, scale=2), reported(1, scale=2)], width=1000)
     assert [count.f_score for count in scored.end_to_end.values()] == [100] * 7
-    assert [count.f_score for count in scored.as_the_paper_counts.values()] == [100] * 4
+    assert [count.f_score for count in scored.as_published.values()] == [100] * 4
 
 
-def test_the_paper_forgives_staves_not_found_and_subsequences_not_matched(score):
+def test_the_published_count_forgives_staves_not_found_and_subsequences_not_matched(score):
     scored = score([true_system(index) for index in range(3)], [reported(0, xs=XS[:3]), reported(1, bar=9, pitch=72)])
     assert scored.end_to_end == {
         "staves": Count(2, 2, 3),
@@ -94,7 +94,7 @@ def test_the_paper_forgives_staves_not_found_and_subsequences_not_matched(score)
         "systems": Count(1, 2, 3),
         "beats": Count(1, 3, 3),
     }
-    assert scored.as_the_paper_counts == {
+    assert scored.as_published == {
         "staves": Count(2, 2, 3),
         "measures": Count(1, 2, 2),
         "noteheads": Count(3, 3, 4),
@@ -196,7 +196,7 @@ def test_the_command_scores_the_default_method_on_them(labelled):
     assert figures["cases"] == 2
     assert all(figure["f_score"] > 90 for figure in figures["end_to_end"].values()), figures
     table = run("evaluate", labelled, "--limit", 1).stdout
-    assert all(words in table for words in ("As the paper counts", "MIDI alignment", "1 case,", "s a page"))
+    assert all(words in table for words in ("As published", "MIDI alignment", "1 case,", "s a page"))
 
 
 def test_a_case_that_cannot_be_read_counts_as_missed(labelled, tmp_path):

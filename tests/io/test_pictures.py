@@ -14,10 +14,12 @@ from PIL import Image, ImageOps
 
 import scoregaze
 from scoregaze import ScoregazeError
+from scoregaze.drawing.flatten import flatten
 from scoregaze.example import MIDI
 from scoregaze.io import pictures
 from scoregaze.io.inputs import InputFile
 from scoregaze.io.rasters import opened_raster
+from scoregaze.shapes import places
 from tests.checks import assert_all_right, paired, systems
 from tests.cli.test_command import run
 from training.camera.made import engrave
@@ -95,17 +97,42 @@ def test_forms_of_one_page(made, form):
     assert_all_right(paired([sheet], alignment), heads, at_least=0.96)
 
 
-@pytest.mark.parametrize("degrees", [35, 90, 180, 250])
-def test_a_turned_page_without_a_tag(made, degrees):
+@pytest.mark.parametrize(("degrees", "mirror"), [(35, 1), (90, 1), (180, 1), (250, 1), (0, -1), (90, -1), (180, -1)])
+def test_a_turned_or_mirrored_page_without_a_tag(made, degrees, mirror):
     sheet, midi, heads = made
     turn = cv2.getRotationMatrix2D(np.array(sheet.pixels.shape[::-1]) / 2, degrees, 1)
     turn[:, 2] += 850 - np.array(sheet.pixels.shape[::-1]) / 2
+    turn[0] = mirror * turn[0] + (0, 0, 850 * (1 - mirror))
     (page,) = scoregaze.align(cv2.warpAffine(sheet.pixels, turn, (1700, 1700), borderValue=255), midi).pages
     page.width = sheet.pixels.shape[1]
     for note in (note for system in page.systems for note in system.notes):
         note.x, note.y = cv2.invertAffineTransform(turn) @ (note.x, note.y, 1)
     assert len(sheet.pair(page)) > 0.98 * len(sheet.heads_px)
     assert_all_right(sheet.pair(page), heads)
+
+
+def test_a_mirror_image_is_flattened_the_right_way_round(made):
+    sheet, midi, _ = made
+    flat = []
+    for pixels in (sheet.pixels, cv2.flip(sheet.pixels, 1)):
+        (one,) = flatten(scoregaze.align(pixels, midi).pages[0])
+        notes = [note for system in one.page.systems for note in system.notes]
+        heads = places(sorted(notes, key=lambda note: note.midi))
+        flat.append(heads - heads[0])
+    np.testing.assert_allclose(*flat, atol=one.space_px / 2)
+
+
+def test_a_sharp_picture_is_not_called_blurred(made):
+    sheet = made[0]
+    without_clefs = sheet.pixels.copy()
+    without_clefs[:, : round(sheet.page.middles[0, 0, 0] + 9 * sheet.space_px)] = 255
+    scribbled = np.full_like(sheet.pixels, 255)
+    for top in range(100, 800, 120):
+        scribbled[top : top + 60 : 12, 60:-60] = scribbled[top : top + 49, 60:-60:150] = 0
+        cv2.putText(scribbled, "3 0 5 7 2 0 " * 4, (80, top + 30), cv2.FONT_HERSHEY_SIMPLEX, 0.8, 0, 2)
+    other = midi_bytes(random_score(1).perform()[0])
+    problems = [page.problem for page in scoregaze.align([without_clefs, scribbled], other).pages]
+    assert problems == ["other-music", "no-staves"]
 
 
 def test_clefs_cut_off_by_the_pictures_edge():

@@ -1,6 +1,4 @@
 import functools
-import gc
-import sys
 import time
 
 import cv2
@@ -115,7 +113,18 @@ def test_an_open_book_reads_from_left_to_right_however_it_is_held(roll_rad):
     assert tally.recall() > 0.95
 
 
-def test_a_cut_to_other_music_in_the_same_layout_leaves_nothing():
+def test_a_mirror_image_is_followed_and_found_again_in_its_own_coordinates():
+    clip, tracker, tally = still(0), Tracker(piece()[1]), Tally()
+    for index in (0, 1, 2, None, 20):
+        frame = np.zeros((640, 960, 3), np.uint8) if index is None else cv2.flip(clip.frame(index), 1)
+        (page,) = tracker.update(frame).pages
+    for note in notes(page):
+        note.x = page.width - note.x
+    tally.add(clip.truth(20), page)
+    assert tally.recall() > 0.95 and tally.precision > 0.98 and tracker.readings == 1
+
+
+def test_a_cut_to_other_music_in_the_same_layout_sheets_nothing():
     tracker = Tracker(piece()[1])
     assert notes(tracker.update(still(0).frame(0)).pages[0])
     other = still(0, piece_seed=2).frame(0)
@@ -152,8 +161,8 @@ def test_the_frame_may_change_its_size():
     )
 
 
-def test_only_the_latest_leaves_are_remembered(monkeypatch):
-    monkeypatch.setattr(tracker_module, "REMEMBERED_LEAVES", 3)
+def test_only_the_latest_sheets_are_remembered(monkeypatch):
+    monkeypatch.setattr(tracker_module, "REMEMBERED_SHEETS", 3)
     tracker = Tracker(piece()[1])
     ids = [notes(show(tracker, still(page).frame(0)))[0].id for page in (0, 1, 2, 0, 3, 1)]
     assert ids[3] == ids[0] and ids[5] != ids[1]
@@ -161,7 +170,7 @@ def test_only_the_latest_leaves_are_remembered(monkeypatch):
 
 
 def test_live_answers_at_once_and_catches_up():
-    usual_sec, clip = sys.getswitchinterval(), still(0)
+    clip = still(0)
     with Tracker(piece()[1], live=True) as tracker:
         assert not tracker.update(clip.frame(0)).matched
         later, deadline = clip.frame(25), time.monotonic() + 30
@@ -170,7 +179,6 @@ def test_live_answers_at_once_and_catches_up():
     tally = Tally()
     tally.add(clip.truth(25), alignment.pages[0])
     assert tally.recall() > 0.95
-    assert sys.getswitchinterval() == pytest.approx(usual_sec) and not gc.get_freeze_count()
 
 
 @settings(max_examples=15)

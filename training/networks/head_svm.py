@@ -16,7 +16,7 @@ from sklearn.svm import LinearSVC
 from scoregaze.baselines import heads
 from scoregaze.baselines.heads import STEPS, HeadModel
 from scoregaze.baselines.ink import WORKING_GAP_PX
-from scoregaze.baselines.staves import Staff
+from scoregaze.baselines.staves import StraightStaff
 from scoregaze.vision.vocabulary import Kind
 from training.camera import lens
 from training.engraving.pages import LabelledPage
@@ -56,7 +56,7 @@ def photographed_staff(rng: np.random.Generator, page: LabelledPage) -> Example:
     grey = cv2.resize(grey, None, fx=scale / zoom, fy=scale / zoom, interpolation=cv2.INTER_CUBIC)
     # A straight model is never quite on the print.
     top_line_px = (y_px - top_px + 0.5) * scale - 0.5 + (rng.normal(0, 0.05) - 2) * WORKING_GAP_PX
-    staff = Staff(0, top_line_px, WORKING_GAP_PX, (left_px + 0.5) * scale - 0.5, right_px * scale)
+    staff = StraightStaff(0, top_line_px, WORKING_GAP_PX, (left_px + 0.5) * scale - 0.5, right_px * scale)
     blocks = heads.hog_blocks(grey, staff)
     clear = np.ones((len(STEPS), blocks.shape[1] - (heads.WINDOW_BLOCKS - 1) * heads.COLUMNS_PER_CELL), bool)
     marks = page.marks[page.marks["kind"] == Kind.HEAD]

@@ -1,6 +1,6 @@
 """The method of Liang Chen and Kun Duan, *MIDI-Assisted Egocentric Optical Music Recognition*, and its baselines.
 
-Sections, equations and figures named in these modules are the paper's.
+Sections, equations and figures named in these modules are the article's.
 """
 
 from scoregaze.baselines.debug import stages

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from scoregaze.baselines.staves import Staff
+from scoregaze.baselines.staves import StraightStaff
 
 WEIGHTS = Path(__file__).with_name("head_svm.npz")
 WEIGHTS_FORMAT = 1
@@ -45,15 +45,15 @@ def shipped_model() -> HeadModel:
         return HeadModel(arrays["weights"], float(arrays["bias"]))
 
 
-def column_x_px(staff: Staff, columns: np.ndarray) -> np.ndarray:
+def column_x_px(staff: StraightStaff, columns: np.ndarray) -> np.ndarray:
     return staff.left_px + columns * _column_px(staff)
 
 
-def _column_px(staff: Staff) -> float:
+def _column_px(staff: StraightStaff) -> float:
     return staff.gap_px / COLUMNS_PER_GAP / (1 + staff.slope**2)
 
 
-def hog_blocks(grey: np.ndarray, staff: Staff) -> np.ndarray:
+def hog_blocks(grey: np.ndarray, staff: StraightStaff) -> np.ndarray:
     """The normalised blocks of the staff turned level, a step apart upward and a column apart along it."""
     stride_px, margin_px = CELL_PX // COLUMNS_PER_CELL, MARGIN_CELLS * CELL_PX
     columns = int((staff.right_px - staff.left_px) / _column_px(staff))

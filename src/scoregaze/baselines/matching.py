@@ -13,8 +13,8 @@ HEAD_BONUS = 0.5  # added to the SVM's margin; white space scores 0
 GREEDY_HEAD_BONUS = -0.2  # the baseline is tuned by itself
 MISSING_HEAD = -0.9  # the least that a note scores, so that one faint head does not lose a measure
 CLEF_CHANGE_COST = 4.0
-LEAST_GAPS = 1.5  # the paper's C
-QUICK_QUARTERS = 0.13  # the paper's epsilon
+LEAST_GAPS = 1.5  # the article's C
+QUICK_QUARTERS = 0.13  # the article's epsilon
 CHORD_QUARTERS = 0.02
 ORDER_COLUMNS = 3  # order alone: the SVM answers to one head over so many columns
 GREEDY_MEASURES = 16
@@ -22,7 +22,7 @@ OUT_OF_REACH = len(STEPS)  # the row of notes that a clef puts too far from the 
 
 
 @dataclass(frozen=True)
-class Match:
+class StaffMatch:
     """The states of one staff: each array has an entry for each note."""
 
     score: float
@@ -48,7 +48,7 @@ def _rows(steps: np.ndarray) -> np.ndarray:
     return np.where((rows >= 0) & (rows < len(STEPS)), rows, OUT_OF_REACH)
 
 
-def crf(unary: np.ndarray, events: Events, pairwise: bool) -> Match:
+def crf(unary: np.ndarray, events: Events, pairwise: bool) -> StaffMatch:
     """Equation 4, by Viterbi over (event, clef, column). A path enters and leaves only between measures."""
     width = unary.shape[1]
     rows, starts_measure = _rows(events.degrees[..., None] - CLEFS), events.starts_measure.tolist()
@@ -77,10 +77,10 @@ def crf(unary: np.ndarray, events: Events, pairwise: bool) -> Match:
         path.append((event, *divmod(int(before.argmax()), width)))
     indices, clefs, columns = np.array(path[::-1]).T
     spellings = unary[rows[indices, :, clefs], columns[:, None]].argmax(axis=1)
-    return Match(float(endings.max()), events, indices, columns, CLEFS[clefs], events.degrees[indices, spellings])
+    return StaffMatch(float(endings.max()), events, indices, columns, CLEFS[clefs], events.degrees[indices, spellings])
 
 
-def greedy(unary: np.ndarray, events: Events) -> Match:
+def greedy(unary: np.ndarray, events: Events) -> StaffMatch:
     """Each note takes the best head left at its height, in any order and at any distance, under one clef."""
     unary = np.where(peaks(unary), unary, MISSING_HEAD)
     ranked_columns = np.argsort(-unary, axis=1, kind="stable")
@@ -103,10 +103,10 @@ def greedy(unary: np.ndarray, events: Events) -> Match:
     for row in np.unique(rows[indices, clef]):
         mine = rows[indices, clef] == row
         columns[mine] = np.sort(np.resize(ranked_columns[row], mine.sum()))
-    return Match(score, events, indices, columns, np.full(len(indices), CLEFS[clef]), events.degrees[indices, 0])
+    return StaffMatch(score, events, indices, columns, np.full(len(indices), CLEFS[clef]), events.degrees[indices, 0])
 
 
-def best_match(margins: np.ndarray, sequences: list[Events], method: str) -> Match | None:
+def best_match(margins: np.ndarray, sequences: list[Events], method: str) -> StaffMatch | None:
     """None if white space explains the staff better than any measure does."""
     unary = unary_scores(margins, GREEDY_HEAD_BONUS if method == "greedy" else HEAD_BONUS)
     matches = (
@@ -117,7 +117,7 @@ def best_match(margins: np.ndarray, sequences: list[Events], method: str) -> Mat
     return best if best.score > 0 else None
 
 
-def agreement(margins: np.ndarray, match: Match) -> float:
+def agreement(margins: np.ndarray, match: StaffMatch) -> float:
     """The F-score between the match's notes and the heads that the SVM finds by itself."""
     unary, rows = unary_scores(margins, 0), _rows(match.steps)
     on_heads = np.sum(unary[rows, match.columns] > 0)

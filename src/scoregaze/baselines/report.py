@@ -8,8 +8,8 @@ import numpy as np
 from scoregaze import result
 from scoregaze.aligning.report import OUTLINE_STEPS, VALUE_NAMES
 from scoregaze.baselines.heads import column_x_px
-from scoregaze.baselines.matching import Match
-from scoregaze.baselines.staves import Staff
+from scoregaze.baselines.matching import StaffMatch
+from scoregaze.baselines.staves import StraightStaff
 from scoregaze.notation.spelling import CLEF_NAMES, natural_pitch, note_name
 from scoregaze.reference import Reference
 from scoregaze.reference.form import first_full_bar
@@ -21,8 +21,8 @@ BARLINE_LEAD_GAPS = 1.5  # barlines are not detected: one is put this far before
 
 @dataclass(frozen=True)
 class ReadStaff:
-    staff: Staff
-    match: Match | None
+    staff: StraightStaff
+    match: StaffMatch | None
     confidence: float
 
     @property
@@ -35,7 +35,7 @@ class ReadStaff:
 
 
 def group(staves: list[ReadStaff]) -> list[list[ReadStaff]]:
-    """The paper knows no systems. Neighbours that chose the very same measures are reported as one."""
+    """The article knows no systems. Neighbours that chose the very same measures are reported as one."""
     groups: list[list[ReadStaff]] = []
     for staff in staves:
         if groups and staff.bars and staff.bars == groups[-1][0].bars:
@@ -73,10 +73,10 @@ class Reporter:
             notes=notes,
         )
 
-    def _points(self, staff: Staff, xs_px: np.ndarray, steps: np.ndarray | int) -> np.ndarray:
+    def _points(self, staff: StraightStaff, xs_px: np.ndarray, steps: np.ndarray | int) -> np.ndarray:
         return self.to_page(staff.point(xs_px, steps)).round(1)
 
-    def _lines(self, staff: Staff, steps: np.ndarray) -> list[list[result.Point]]:
+    def _lines(self, staff: StraightStaff, steps: np.ndarray) -> list[list[result.Point]]:
         return self._points(staff, np.linspace(staff.left_px, staff.right_px, LINE_POINTS), steps).tolist()
 
     def _number(self, bar: int) -> int:

@@ -34,7 +34,7 @@ BREAK_SHARE = 0.05  # less than this share of such columns
 
 
 @dataclass(frozen=True)
-class Staff:
+class StraightStaff:
     slope: float
     intercept_px: float
     gap_px: float
@@ -51,7 +51,7 @@ class Staff:
         return np.stack(np.broadcast_arrays(across_px, self.y_px(across_px, step)), axis=-1)
 
 
-def find_staves(image: ScoreImage) -> tuple[list[Staff], np.ndarray]:
+def find_staves(image: ScoreImage) -> tuple[list[StraightStaff], np.ndarray]:
     """The staves from top to bottom, and the hypotheses among which they were chosen."""
     voters = _Voters(image)
     models = propose(_sample_triplets(image))
@@ -133,19 +133,20 @@ def _prune(models: np.ndarray, voters: _Voters) -> np.ndarray:
     return models[order[ranks < REFITTED]]
 
 
-def _suppress(models: np.ndarray, voters: _Voters, image: ScoreImage) -> list[Staff]:
+def _suppress(models: np.ndarray, voters: _Voters, image: ScoreImage) -> list[StraightStaff]:
     """Figure 5: from the best voted down, keeps those that overlap none kept and slope like their neighbour."""
     votes = voters.votes(models)
     totals = votes.sum(axis=1)
-    kept: list[Staff] = []
+    kept: list[StraightStaff] = []
     for index in range(len(models)):
         slope, intercept_px, gap_px = models[index].tolist()
         heart_px = float(voters.xs[np.searchsorted(votes[index].cumsum(), totals[index] / 2)])
         if any(
-            _apart_gaps(Staff(slope, intercept_px, gap_px, heart_px, heart_px), one) < LEAST_APART_GAPS for one in kept
+            _apart_gaps(StraightStaff(slope, intercept_px, gap_px, heart_px, heart_px), one) < LEAST_APART_GAPS
+            for one in kept
         ):
             continue
-        staff = Staff(slope, intercept_px, gap_px, *_ends(models[index], image))
+        staff = StraightStaff(slope, intercept_px, gap_px, *_ends(models[index], image))
         own_votes = votes[index][(voters.xs >= staff.left_px) & (voters.xs <= staff.right_px)]
         if staff.right_px - staff.left_px < LEAST_LENGTH_GAPS * gap_px or (
             own_votes.sum() <= LEAST_SUPPORT * len(LINES) * len(own_votes)
@@ -156,14 +157,14 @@ def _suppress(models: np.ndarray, voters: _Voters, image: ScoreImage) -> list[St
     return kept
 
 
-def _may_stand_together(staff: Staff, other: Staff) -> bool:
+def _may_stand_together(staff: StraightStaff, other: StraightStaff) -> bool:
     apart_gaps = _apart_gaps(staff, other)
     # Staves fan out down a page, so the farther apart two are, the more their slopes may differ.
     allowance = MOST_SLOPE_DIFFERENCE * max(apart_gaps / NEIGHBOUR_GAPS, 1)
     return apart_gaps >= LEAST_APART_GAPS and abs(staff.slope - other.slope) <= allowance
 
 
-def _apart_gaps(staff: Staff, other: Staff) -> float:
+def _apart_gaps(staff: StraightStaff, other: StraightStaff) -> float:
     """The least distance between two middle lines; infinite if they stand side by side."""
     left_px, right_px = max(staff.left_px, other.left_px), min(staff.right_px, other.right_px)
     if left_px > right_px:

@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 from scoregaze.batch.journal import Journal, stamps
 from scoregaze.batch.pairs import Pair
 from scoregaze.batch.work import FAILED, Outcome, align_pair
-from scoregaze.errors import ScoregazeError
+from scoregaze.errors import OUT_OF_MEMORY, ScoregazeError, is_out_of_memory
 from scoregaze.io.inputs import InputFile
 from scoregaze.processes import usable_cores, worker_processes
 
@@ -34,7 +34,12 @@ def run_batch(
         progress(done := done + 1, len(pairs))
 
     while waiting:
-        with _cluster(scheduler) if scheduler else _cores(workers) as (executor, width):
+        with (
+            _cluster(scheduler) if scheduler else _cores(min(workers or usable_cores(), len(waiting))) as (
+                executor,
+                width,
+            )
+        ):
             suspects = _drain(waiting, executor, QUEUED_PER_WORKER * width, bool(scheduler), record)
         for pair in suspects:  # a worker died: each pair that was under way goes again alone, to find the cause
             with worker_processes(1) as executor:
@@ -61,8 +66,12 @@ def _drain(
             fault = future.exception()
             if isinstance(fault, BrokenExecutor):
                 return [pair for pair, _ in running.values()]
-            record(*running.pop(future), *((Outcome(FAILED, repr(fault)), None) if fault else future.result()))
+            record(*running.pop(future), *((_failure(fault), None) if fault else future.result()))
     return []
+
+
+def _failure(fault: BaseException) -> Outcome:
+    return Outcome(FAILED, OUT_OF_MEMORY if is_out_of_memory(fault) else repr(fault))
 
 
 def _files(pair: Pair, as_bytes: bool) -> list[InputFile]:
@@ -73,8 +82,7 @@ def _files(pair: Pair, as_bytes: bool) -> list[InputFile]:
 
 
 @contextlib.contextmanager
-def _cores(workers: int | None) -> Iterator[tuple[Executor, int]]:
-    count = workers or usable_cores()
+def _cores(count: int) -> Iterator[tuple[Executor, int]]:
     with worker_processes(count) as executor:
         yield executor, count
 

@@ -1,15 +1,25 @@
 """Which picture goes with which MIDI file, from a folder or a CSV list."""
 
 import csv
+import functools
 import io
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+import charset_normalizer
 
 from scoregaze.errors import ScoregazeError
 from scoregaze.io.inputs import MIDI_ENDINGS, PICTURE_ENDINGS, InputFile, files_under
 
 MAX_PAIRS = 1_000_000
 MAX_LIST_BYTES = 200_000_000
+LIST_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # as spreadsheets save them; the first that fits is taken
+
+Cells = dict[int, str]  # by column
 
 
 @dataclass(frozen=True)
@@ -28,10 +38,10 @@ def _in_folder(folder: Path) -> list[Pair]:
     """A picture takes the MIDI file beside it whose name its own starts with, or else the only one there."""
     midis: dict[Path, dict[str, Path]] = {}
     for midi in (folder / name for name in files_under(folder, MIDI_ENDINGS, MAX_PAIRS)):
-        midis.setdefault(midi.parent, {})[midi.stem.casefold()] = midi
+        midis.setdefault(midi.parent, {})[_folded(midi.stem)] = midi
     pairs = []
     for picture in (folder / name for name in files_under(folder, PICTURE_ENDINGS, MAX_PAIRS)):
-        beside, stem = midis.get(picture.parent, {}), picture.stem.casefold()
+        beside, stem = midis.get(picture.parent, {}), _folded(picture.stem)
         # Etude 1 is not the start of etude 10.
         starts = (
             stem[:end] for end in range(len(stem), 0, -1) if not stem[end - 1 : end + 1].isdigit() or end == len(stem)
@@ -41,27 +51,84 @@ def _in_folder(folder: Path) -> list[Pair]:
     return pairs
 
 
+def _composed(name: str) -> str:
+    """An accent may be stored in its letter or after it, and macOS and Windows differ."""
+    return unicodedata.normalize("NFC", name)
+
+
+def _folded(name: str) -> str:
+    return _composed(_composed(name).casefold())
+
+
 def _in_list(path: Path) -> list[Pair]:
-    """Any row that names a picture and a MIDI file is a pair, so headers, titles and other columns do no harm."""
-    file = InputFile.of(path, "")
-    if path.stat().st_size > MAX_LIST_BYTES:
-        raise file.error(f"the list is over the limit of {MAX_LIST_BYTES // 10**6} MB")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        tables = [
-            list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)) for delimiter in ",;\t"
-        ]
-    except (UnicodeDecodeError, csv.Error) as error:
-        raise file.error("not a CSV file in UTF-8") from error
-    named = [[(_ending_in(row, PICTURE_ENDINGS), _ending_in(row, MIDI_ENDINGS)) for row in table] for table in tables]
-    pairs = []
-    for number, (pictures, midis) in enumerate(max(named, key=lambda rows: sum(all(row) for row in rows)), 1):
-        if (len(pictures), len(midis)) == (1, 1):
-            pairs.append(Pair(path.parent / pictures[0], path.parent / midis[0]))
-        elif pictures or midis:
-            raise file.error(f"row {number} must name one picture or PDF and one MIDI file")
+    """Any row that names a picture and a MIDI file is a pair, so headers, titles and other columns do no harm.
+
+    A remark can end like a file's name. So a cell counts if it is in the list's usual column, or if its file exists.
+    """
+    file, locate = InputFile.of(path, ""), _locator(path.parent)
+    rows = _named_cells(file)
+    whole = [row for row in rows if all(row)]
+    columns = [_usual_column([row[side] for row in whole], locate) for side in (0, 1)]
+    pairs: list[Pair] = []
+    for number, row in enumerate(rows, 1):
+        pictures, midis = (
+            [locate(name) for at, name in cells.items() if at == usual or _exists(locate(name))]
+            or [locate(name) for name in cells.values() if all(row)][:1]
+            for cells, usual in zip(row, columns, strict=True)
+        )
+        if pictures and len(midis) == 1:
+            pairs += [Pair(picture, midis[0]) for picture in pictures]
+        elif any(pairs or _exists(named) for named in pictures + midis):  # else a title
+            raise file.error(f"row {number} must name a picture or PDF and one MIDI file")
     return pairs
 
 
-def _ending_in(row: list[str], endings: tuple[str, ...]) -> list[str]:
-    return [cell.strip() for cell in row if cell.strip().lower().endswith(endings)]
+def _named_cells(file: InputFile) -> list[tuple[Cells, Cells]]:
+    """For each row, the cells that end like a picture's name, and those that end like a MIDI file's."""
+    with file.open() as stream:
+        if len(data := stream.read(MAX_LIST_BYTES + 1)) > MAX_LIST_BYTES:
+            raise file.error(f"the list is over the limit of {MAX_LIST_BYTES // 10**6} MB")
+    fits = charset_normalizer.from_bytes(data, cp_isolation=LIST_ENCODINGS, threshold=1)
+    if (text := min(fits, key=lambda fit: LIST_ENCODINGS.index(fit.encoding), default=None)) is None:
+        raise file.error("not a CSV file in UTF-8, UTF-16 or Windows-1252")
+    readers = (csv.reader(io.StringIO(str(text), ""), delimiter=mark, skipinitialspace=True) for mark in ",;\t")
+    try:
+        tables = [[(_ending_in(row, PICTURE_ENDINGS), _ending_in(row, MIDI_ENDINGS)) for row in one] for one in readers]
+    except csv.Error as error:
+        raise file.error(f"not a CSV file ({error})") from error
+    return max(tables, key=lambda rows: sum(map(all, rows)))
+
+
+def _ending_in(row: list[str], endings: tuple[str, ...]) -> Cells:
+    return {column: cell.strip() for column, cell in enumerate(row) if cell.strip().lower().endswith(endings)}
+
+
+def _usual_column(rows: list[Cells], locate: Callable[[str], Path]) -> int | None:
+    """The column with the most names. A name whose file exists counts twice, and a tie goes to the left."""
+    votes = Counter[int]()
+    for cells in rows:
+        votes.update({column: 1 + _exists(locate(name)) for column, name in cells.items()})
+    return max(sorted(votes), key=votes.__getitem__, default=None)
+
+
+def _exists(path: Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110, since Path's raises on a remark too long to be a name
+
+
+def _locator(folder: Path) -> Callable[[str], Path]:
+    """Finds a path from this folder as the disk spells it, however its accents are stored."""
+
+    @functools.cache
+    def entries(parent: Path) -> dict[str, Path]:
+        try:
+            return {_composed(entry.name): entry for entry in parent.iterdir()}
+        except (OSError, ValueError):
+            return {}
+
+    def on_disk(path: Path) -> Path:
+        if _exists(path) or path == path.parent:
+            return path
+        parent = on_disk(path.parent)
+        return entries(parent).get(_composed(path.name), parent / path.name)
+
+    return lambda name: on_disk(folder / name)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from scoregaze.cli.terminal import NOTHING_MATCHED, progress_bar
+from scoregaze.cli.terminal import INTERRUPTED, NOTHING_MATCHED, interruptible, progress_bar
 
 
 @click.command()
@@ -25,8 +25,12 @@ def batch(source: Path, output: Path, workers: int | None, scheduler: str | None
     from scoregaze.batch.work import FAILED, UNMATCHED
 
     pairs, journal = read_pairs(source), Journal(output, source)
-    with progress_bar("Aligning") as progress:
-        run_batch(pairs, journal, workers, scheduler, progress)
+    try:
+        with interruptible(), progress_bar("Aligning") as progress:
+            run_batch(pairs, journal, workers, scheduler, progress)
+    except KeyboardInterrupt:
+        click.echo("Stopped. Run the same command again to resume.", err=True)
+        raise click.exceptions.Exit(INTERRUPTED) from None
     counts = Counter(outcome.status for outcome in journal.summarise(pairs))
     for status, count in counts.most_common():
         click.echo(f"{count:>7}  {status}")

@@ -50,7 +50,7 @@ def evaluate(folder: Path, method: str, limit: int | None, as_json: bool) -> Non
 
 
 def _print_tables(scored: "Evaluation") -> None:
-    tables = {"End to end": scored.end_to_end, "As the paper counts": scored.as_the_paper_counts}
+    tables = {"End to end": scored.end_to_end, "As published": scored.as_published}
     tables = {title: counts for title, counts in tables.items() if counts}
     click.secho(" " * 20 + "".join(f"{title:>28}" for title in tables), bold=True)
     click.secho(" " * 20 + f"{'Precision':>13}{'Recall':>8}{'F':>7}" * len(tables), bold=True)

@@ -42,9 +42,10 @@ def run_server(
     from scoregaze.app.server import serving
     from scoregaze.example import MIDI, PHOTO
     from scoregaze.pipeline import align
+    from scoregaze.processes import short_pauses
 
     align(PHOTO, MIDI)  # loads the networks now, and not while the user waits for their first photo
-    with serving(pieces, port, lan_address) as addresses, stopping() as stopped:
+    with serving(pieces, port, lan_address) as addresses, stopping() as stopped, short_pauses():
         place = f"#{piece}" if piece else ""
         click.echo(f"The practice page is at {addresses.local}{place} (Ctrl+C stops it)")
         if addresses.lan:

@@ -14,7 +14,7 @@ from scoregaze.problems import PROBLEMS
 if TYPE_CHECKING:
     from scoregaze.result import Alignment, System
 
-NOTHING_MATCHED = 1
+NOTHING_MATCHED, INTERRUPTED = 1, 130
 
 
 def printable(text: str) -> str:
@@ -50,6 +50,16 @@ def stopping() -> Iterator[threading.Event]:
         for number in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, number, signal.signal(number, lambda *_: stopped.set()))
         yield stopped
+
+
+@contextlib.contextmanager
+def interruptible() -> Iterator[None]:
+    """Makes being told to end the same as Ctrl-C, so that what is under way is cleared up."""
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
 
 
 def clock(seconds: float) -> str:

@@ -33,24 +33,27 @@ def track(source: str, midi: str, output: Path | None) -> None:
     if source.lower().endswith(MIDI_ENDINGS):
         source, midi = midi, source
 
+    from scoregaze.export.recording import is_video_path, json_line, recording
     from scoregaze.io.outputs import Outputs
+    from scoregaze.io.video import Video
+    from scoregaze.processes import short_pauses
     from scoregaze.tracking import Tracker
-    from scoregaze.tracking.recording import json_line, recording
-    from scoregaze.tracking.video import Video
 
-    video, problems = Video(source), Counter[str | None]()
+    video, problems = Video(source, with_sound=bool(output and is_video_path(output))), Counter[str | None]()
     with contextlib.ExitStack() as stack:
         tracker = stack.enter_context(Tracker(midi, live=video.is_live))
         outputs = Outputs([Path(midi), *([video.path] if video.path else [])])
-        record = stack.enter_context(recording(output, outputs, video.fps)) if output else None
+        record = stack.enter_context(recording(output, outputs, video)) if output else None
+        if video.is_live:
+            stack.enter_context(short_pauses())
         stopped = stack.enter_context(stopping()) if video.is_live else threading.Event()
         show, began = stack.enter_context(_status(video.frame_count)), time.perf_counter()
-        for shot in stack.enter_context(contextlib.closing(video.shots())):
-            alignment = tracker.update(shot.rgb)
+        for frame in stack.enter_context(contextlib.closing(video.frames())):
+            alignment = tracker.update(frame.rgb)
             if record:
-                record(shot, alignment)
+                record(frame, alignment)
             elif not sys.stdout.isatty():
-                click.echo(json_line(shot, alignment))
+                click.echo(json_line(frame, alignment))
             problems[alignment.pages[0].problem] += 1
             show(problems.total(), alignment.pages[0])
             if stopped.is_set():
@@ -59,8 +62,10 @@ def track(source: str, midi: str, output: Path | None) -> None:
         if not problems[None]:
             click.echo(f"{printable(video.label)}: {PROBLEMS[nearest_miss(problems)]}", err=True)
             raise click.exceptions.Exit(NOTHING_MATCHED)
-    if video.frame_count and frames < WHOLE_SHARE * video.frame_count:
-        click.echo(f"{printable(video.label)}: breaks off after {frames} of {video.frame_count} frames", err=True)
+    if video.damaged_frames:
+        click.echo(f"{printable(video.label)}: damaged frames passed over: {video.damaged_frames}", err=True)
+    if video.frame_count and frames + video.damaged_frames < WHOLE_SHARE * video.frame_count:
+        click.echo(f"{printable(video.label)}: only {frames} of {video.frame_count} frames can be read", err=True)
     click.echo(f"Notes in {problems[None]} of {frames} frames, at {frames / seconds:.0f} frames a second", err=True)
     if output:
         click.echo(f"Wrote {click.format_filename(output)}", err=True)

@@ -29,7 +29,8 @@ class Levelling:
         across = along[:, ::-1] * (-1, 1)
         spaces = np.sum((bottom - top) * across, axis=1, keepdims=True) / 4
         self.space = float(np.median(np.abs(spaces)))
-        forward, down = (self._rise(middle - way * spaces * 2, middle + way * spaces * 2) for way in (along, across))
+        ways = along * np.abs(spaces), across * spaces  # in a mirror image, `across` points up and `spaces` is negative
+        forward, down = (self._rise(middle - 2 * way, middle + 2 * way) for way in ways)
         heights = self._fit([(LEVEL_WEIGHT * forward, 0), (down, 4)])
 
         barlines = np.array([pair for system in systems for pair in _barlines(system)])

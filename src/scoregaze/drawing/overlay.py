@@ -8,7 +8,7 @@ import numpy as np
 from scoregaze.drawing import pen
 from scoregaze.io.pictures import Picture
 from scoregaze.result import Note, Page, System
-from scoregaze.shapes import staff_space
+from scoregaze.shapes import is_mirrored, staff_space
 
 SPACE_PX = 17  # at which note names can be read
 LONG_SIDE_PX = (1200, 4500)
@@ -70,7 +70,7 @@ def _staff_labels(system: System, index: int, space: float) -> list[tuple[str, n
     """Text, place and size. Names go under each chord, top note first, so that they cover no head."""
     lines = np.array(system.staves[index].lines)
     along = (lines[2, -1] - lines[2, 0]) / np.linalg.norm(lines[2, -1] - lines[2, 0])
-    axes = space * np.array([along, (-along[1], along[0])])
+    axes = space * np.array([along, along[::-1] * ((1, -1) if is_mirrored(system) else (-1, 1))])
     notes = sorted((note for note in system.notes if note.staff == index), key=lambda note: along @ (note.x, note.y))
     chords: list[list[Note]] = []
     for note in notes:

@@ -27,7 +27,7 @@ def end_to_end(pairing: Pairing, end_sec: float) -> dict[str, Count]:
     return counts | max((_times(pairing, one, end_sec) for one in readings), key=lambda times: times["passage"].right)
 
 
-def as_the_paper_counts(pairing: Pairing) -> dict[str, Count]:
+def as_published(pairing: Pairing) -> dict[str, Count]:
     """Subsequences on the staves that were found, and notes on the staves whose subsequence is right."""
     if not pairing.true_staves:
         return {}

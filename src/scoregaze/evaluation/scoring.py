@@ -8,7 +8,7 @@ from typing import Any
 
 from scoregaze.errors import ScoregazeError
 from scoregaze.evaluation.counts import Count, add_into
-from scoregaze.evaluation.metrics import as_the_paper_counts, end_to_end
+from scoregaze.evaluation.metrics import as_published, end_to_end
 from scoregaze.evaluation.pairing import Pairing
 from scoregaze.evaluation.truth import Case
 from scoregaze.result import Alignment
@@ -19,7 +19,7 @@ FORMAT = 1
 @dataclass
 class Evaluation:
     end_to_end: dict[str, Count] = field(default_factory=dict)
-    as_the_paper_counts: dict[str, Count] = field(default_factory=dict)
+    as_published: dict[str, Count] = field(default_factory=dict)
     page_seconds: list[float] = field(default_factory=list)  # for each case that could be read
     errors: list[str] = field(default_factory=list)  # one for each case that could not
 
@@ -33,7 +33,7 @@ class Evaluation:
         for truth in case.pages:
             pairing = Pairing(truth, pages.get(truth.index))
             add_into(self.end_to_end, end_to_end(pairing, case.end_sec))
-            add_into(self.as_the_paper_counts, as_the_paper_counts(pairing))
+            add_into(self.as_published, as_published(pairing))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -42,7 +42,7 @@ class Evaluation:
             "errors": self.errors,
             "seconds_per_page": self.seconds_per_page,
             "end_to_end": _percentages(self.end_to_end),
-            "as_the_paper_counts": _percentages(self.as_the_paper_counts),
+            "as_the_paper_counts": _percentages(self.as_published),
         }
 
 

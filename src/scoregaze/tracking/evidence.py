@@ -1,4 +1,4 @@
-"""Adds up the readings of one leaf. Everything here is on the paper, where x runs along the staves."""
+"""Adds up the readings of one sheet. Everything here is on the paper, where x runs along the staves."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,16 +11,16 @@ from scoregaze.tracking.warp import SPACE
 
 SAME_HEAD = 0.7 * SPACE
 SAME_ONSET_SEC = 0.03
-FURTHER = 1.5 * SPACE  # a bar that reaches this far beyond a line adds to it
+FURTHER = 1.5 * SPACE  # a bar that reaches this far beyond a system adds to it
 FIRST_CREDIT = 1.5  # so that one reading never overturns another as good
 MOST_CREDIT = 4.0
 FULLER = 1.05
 MUCH_FULLER = 1.5
-FAIR_CONTEST = 0.8  # a reading with fewer of a line's notes than this cannot overturn it
+FAIR_CONTEST = 0.8  # a reading with fewer of a system's notes than this cannot overturn it
 
 
 @dataclass(frozen=True)
-class KnownLine:
+class KnownSystem:
     """A system, with the credit of its place in the file and of each note's label, in good readings."""
 
     name: str
@@ -30,14 +30,16 @@ class KnownLine:
     fullest: int  # notes in the reading that gave the staves and bars
 
 
-def add_reading(lines: list[KnownLine], systems: list[System], name: str, serials: Iterator[int]) -> list[KnownLine]:
-    """The lines of the leaf `name` after one more reading, from the top. `serials` numbers new lines and notes."""
+def add_reading(
+    known_systems: list[KnownSystem], systems: list[System], name: str, serials: Iterator[int]
+) -> list[KnownSystem]:
+    """The systems of the sheet `name` after one more reading, from the top. `serials` numbers new systems and notes."""
     for system in systems:
-        rivals = [line for line in lines if overlap(line.system, system)]
-        others = [line for line in lines if not any(line is rival for rival in rivals)]
-        lines = others + _settle(rivals, system, name, serials)
-    ordered = sorted(lines, key=lambda line: band(line.system)[:, 0].min())
-    return sorted(ordered, key=lambda line: sum(_is_above(other.system, line.system) for other in lines))
+        rivals = [one for one in known_systems if overlap(one.system, system)]
+        others = [one for one in known_systems if not any(one is rival for rival in rivals)]
+        known_systems = others + _settle(rivals, system, name, serials)
+    ordered = sorted(known_systems, key=lambda one: band(one.system)[:, 0].min())
+    return sorted(ordered, key=lambda one: sum(_is_above(other.system, one.system) for other in known_systems))
 
 
 def overlap(one: System, other: System) -> bool:
@@ -80,20 +82,20 @@ def _pairs(known: list[Note], read: Sequence[Note | UnmatchedHead]) -> dict[int,
     return pairs
 
 
-def _settle(rivals: list[KnownLine], system: System, name: str, serials: Iterator[int]) -> list[KnownLine]:
+def _settle(rivals: list[KnownSystem], system: System, name: str, serials: Iterator[int]) -> list[KnownSystem]:
     """What is known of a place after `system` was read where `rivals` are."""
-    weight, known = _weight(system), [note for line in rivals for note in line.system.notes]
-    if rivals and all(len(line.system.staves) == len(system.staves) and agree(line.system, system) for line in rivals):
+    weight, known = _weight(system), [note for one in rivals for note in one.system.notes]
+    if rivals and all(len(one.system.staves) == len(system.staves) and agree(one.system, system) for one in rivals):
         system = replace(system, notes=[replace(note, id="") for note in system.notes])
-        for line in rivals:  # more than one if parts of the line were seen apart
-            joined = _joined(line, system, serials)
+        for one in rivals:  # more than one if parts of the system were seen apart
+            joined = _joined(one, system, serials)
             system = joined.system
         return [joined]
     if known and len(system.notes) < MUCH_FULLER * len(known):
         if len(system.notes) < FAIR_CONTEST * len(known):
             return rivals
-        if max(line.credit for line in rivals if line.system.notes) >= weight:
-            return [replace(line, credit=line.credit - weight) for line in rivals]
+        if max(one.credit for one in rivals if one.system.notes) >= weight:
+            return [replace(one, credit=one.credit - weight) for one in rivals]
     name = rivals[0].name if rivals else f"{name}s{next(serials)}"
     pairs = _pairs(known, system.notes)
     notes = [
@@ -101,22 +103,22 @@ def _settle(rivals: list[KnownLine], system: System, name: str, serials: Iterato
         for index, note in enumerate(system.notes)
     ]
     credit = FIRST_CREDIT * weight
-    return [KnownLine(name, replace(system, notes=notes), credit, [credit] * len(notes), len(notes))]
+    return [KnownSystem(name, replace(system, notes=notes), credit, [credit] * len(notes), len(notes))]
 
 
 def _label(note: Note) -> tuple[int, float, int]:
     return note.pitch, note.onset, note.staff
 
 
-def _joined(line: KnownLine, read: System, serials: Iterator[int]) -> KnownLine:
-    weight, notes, credits = _weight(read), list(line.system.notes), list(line.note_credits)
+def _joined(known: KnownSystem, read: System, serials: Iterator[int]) -> KnownSystem:
+    weight, notes, credits = _weight(read), list(known.system.notes), list(known.note_credits)
     pairs = _pairs(notes, read.notes)
     # One note of the file, put on two different heads, is a dispute too.
     elsewhere = {_label(note): index for index, note in enumerate(notes) if index not in pairs.values()}
     for index, note in enumerate(read.notes):
         old = pairs[index] if index in pairs else elsewhere.pop(_label(note), None)
         if old is None:
-            notes.append(replace(note, id=note.id or f"{line.name}n{next(serials)}"))
+            notes.append(replace(note, id=note.id or f"{known.name}n{next(serials)}"))
             credits.append(FIRST_CREDIT * weight)
         elif index in pairs and _label(note) == _label(notes[old]):
             credits[old] = min(credits[old] + weight, MOST_CREDIT)
@@ -125,17 +127,17 @@ def _joined(line: KnownLine, read: System, serials: Iterator[int]) -> KnownLine:
         else:
             notes[old], credits[old] = replace(note, id=notes[old].id), FIRST_CREDIT * weight
     order = sorted(range(len(notes)), key=lambda index: (notes[index].onset, notes[index].x))
-    is_fuller = len(read.notes) > FULLER * line.fullest
-    system = _extended(read, line.system) if is_fuller else _extended(line.system, read)
+    is_fuller = len(read.notes) > FULLER * known.fullest
+    system = _extended(read, known.system) if is_fuller else _extended(known.system, read)
     explained = _pairs(notes, system.unmatched)
     system = replace(
         system,
         notes=[notes[index] for index in order],
         unmatched=[head for index, head in enumerate(system.unmatched) if index not in explained],
-        confidence=max(line.system.confidence, read.confidence),
+        confidence=max(known.system.confidence, read.confidence),
     )
-    credit, fullest = min(line.credit + weight, MOST_CREDIT), len(read.notes) if is_fuller else line.fullest
-    return KnownLine(line.name, system, credit, [credits[index] for index in order], fullest)
+    credit, fullest = min(known.credit + weight, MOST_CREDIT), len(read.notes) if is_fuller else known.fullest
+    return KnownSystem(known.name, system, credit, [credits[index] for index in order], fullest)
 
 
 def _extended(system: System, other: System) -> System:

@@ -1,4 +1,4 @@
-"""An area of a leaf's paper, and where it is in a frame."""
+"""An area of a sheet's paper, and where it is in a frame."""
 
 from dataclasses import dataclass
 
@@ -62,7 +62,7 @@ class Area:
 
 @dataclass(frozen=True)
 class Pose:
-    """Where a leaf is in one frame, and which cells of it show there as they did when it was read."""
+    """Where a sheet is in one frame, and which cells of it show there as they did when it was read."""
 
     warp: Warp
     area: Area

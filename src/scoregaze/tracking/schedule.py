@@ -3,14 +3,14 @@
 import numpy as np
 
 from scoregaze.tracking.frame import Frame
-from scoregaze.tracking.imprint import SURE_SHARE
-from scoregaze.tracking.leaf import Sighting
-from scoregaze.tracking.study import NEW_STAFF_SPACES, Findings
+from scoregaze.tracking.keyframes import NEW_STAFF_SPACES, Findings
+from scoregaze.tracking.sheet import SheetView
+from scoregaze.tracking.template import SURE_SHARE
 
 EAGER_FRAMES = 3  # between key frames while no page is in view, or the view is changing
 CALM_FRAMES = 15
 REST_FRAMES = 9  # after a reading, if there are notes to show meanwhile
-CHANGING_FRAMES = 15  # for this long after a leaf came, went or was covered
+CHANGING_FRAMES = 15  # for this long after a sheet came, went or was covered
 CHANGED_MATCHES = 0.15
 CHECK_FRAMES = (15, 600)  # between readings that nothing asks for: this doubles whenever one finds nothing new
 RETRY_FRAMES = (3, 90)  # these grow too, while there is staff in view that could not be read
@@ -25,19 +25,19 @@ SHARPER = 1.15
 PATIENCE_FRAMES = 20  # after which a key frame is taken, still and sharp or not
 
 
-class Schedule:
+class KeyFrameSchedule:
     def __init__(self) -> None:
         self._previous: Frame | None = None
-        self._in_view: list[Sighting] = []
-        self._last_seen: list[Sighting] = []  # as they were before the view began to change
+        self._in_view: list[SheetView] = []
+        self._last_seen: list[SheetView] = []  # as they were before the view began to change
         self._since_key = self._since_change = CALM_FRAMES
         self._since_reading, self._check_frames = SEARCH_FRAMES[1] - SEARCH_FRAMES[0], CHECK_FRAMES[0]
         self._retry_frames = RETRY_FRAMES[0]
         self._matches = self._passed_over = 0
-        self._unchecked = 0  # frames with a leaf in view since the last reading
+        self._unchecked = 0  # frames with a sheet in view since the last reading
         self._unread_spaces = self._unread_sharpness = 0.0
 
-    def is_key(self, frame: Frame, in_view: list[Sighting], is_busy: bool) -> bool:
+    def is_key(self, frame: Frame, in_view: list[SheetView], is_busy: bool) -> bool:
         """To be asked once for each frame."""
         previous, self._previous = self._previous, frame
         self._count(in_view)
@@ -74,12 +74,12 @@ class Schedule:
             self._unread_spaces, self._unread_sharpness = findings.unknown_spaces, frame.sharpness
             self._check_frames = CHECK_FRAMES[0] if is_telling else min(2 * self._check_frames, CHECK_FRAMES[1])
 
-    def _count(self, in_view: list[Sighting]) -> None:
+    def _count(self, in_view: list[SheetView]) -> None:
         self._since_key += 1
         self._since_reading += 1
         self._since_change += 1
         self._unchecked += bool(in_view)
-        matches = sum(sighting.pose.matches for sighting in in_view)
+        matches = sum(view.pose.matches for view in in_view)
         if abs(matches - self._matches) > CHANGED_MATCHES * self._matches:
             self._matches, self._since_change = matches, 0
         if bool(self._in_view) != bool(in_view):
@@ -93,12 +93,12 @@ class Schedule:
         if self._in_view and frame.sharpness < BLURRED * previous.sharpness:
             return False
         motion = frame.motion_since(previous)
-        space_px = max((sighting.pose.space_px for sighting in self._in_view), default=0)
+        space_px = max((view.pose.space_px for view in self._in_view), default=0)
         if motion.swing_px > max(SWINGING * frame.size.max(), PANNING_SPACES * space_px):
             return False
         if not self._in_view and motion.changed.mean() > SWEEPING:
             return False
-        # A leaf that matches all over is not being turned, whatever else moves.
-        if sum(sighting.pose.share > SURE_SHARE for sighting in self._in_view) >= len(self._last_seen):
+        # A sheet that matches all over is not being turned, whatever else moves.
+        if sum(view.pose.share > SURE_SHARE for view in self._in_view) >= len(self._last_seen):
             return True
-        return motion.changed_share(np.concatenate([sighting.print_px for sighting in self._last_seen])) < STIRRING
+        return motion.changed_share(np.concatenate([view.print_px for view in self._last_seen])) < STIRRING

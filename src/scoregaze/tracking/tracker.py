@@ -1,6 +1,5 @@
-"""The tracker: follows the leaves in view, and hands key frames over to be studied."""
+"""The tracker: follows the sheets in view, and hands key frames over to be examined."""
 
-import weakref
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -15,13 +14,12 @@ from scoregaze.io.inputs import FileLike
 from scoregaze.io.pictures import open_documents
 from scoregaze.result import Alignment, Page
 from scoregaze.tracking.frame import Frame
-from scoregaze.tracking.leaf import Leaf, Sighting, without_doubles
-from scoregaze.tracking.realtime import interpreter
-from scoregaze.tracking.schedule import Schedule
-from scoregaze.tracking.study import Findings, Student, Task
+from scoregaze.tracking.keyframes import Findings, KeyFrame, KeyFrameReader
+from scoregaze.tracking.schedule import KeyFrameSchedule
+from scoregaze.tracking.sheet import KnownSheet, SheetView, without_doubles
 
-REMEMBERED_LEAVES = 48
-EXPECTED_LEAVES = 2  # the last seen are looked for in every frame that shows none
+REMEMBERED_SHEETS = 48
+EXPECTED_SHEETS = 2  # the last seen are looked for in every frame that shows none
 BUSY_STRIDE = 3  # or in every third, while the other thread needs the time for a key frame
 
 
@@ -50,21 +48,18 @@ class Tracker:
         transpose: int | None = None,
     ) -> None:
         self.readings = 0  # frames that were read in full
-        self._student, self._schedule = Student(midi, Hints(bars, tracks, transpose)), Schedule()
+        self._reader, self._schedule = KeyFrameReader(midi, Hints(bars, tracks, transpose)), KeyFrameSchedule()
         self._worker = ThreadPoolExecutor(1, "scoregaze-tracker") if live else None
-        self._pending: tuple[Task, Future[Findings]] | None = None
-        self._remembered: list[Leaf] = []  # the last seen first
-        self._in_view: list[Sighting] = []
+        self._pending: tuple[KeyFrame, Future[Findings]] | None = None
+        self._remembered: list[KnownSheet] = []  # the last seen first
+        self._in_view: list[SheetView] = []
         self._problem, self._frames = "no-staves", 0
-        if live:
-            interpreter.hurry()
-            self._relax = weakref.finalize(self, interpreter.relax)
 
     @threads.without_library_threads()
     def update(self, rgb: np.ndarray) -> Alignment:
-        """The notes in sight in the next frame, a uint8 array (height, width, 3), as one page in its pixels.
+        """The notes in view in the next frame, a uint8 array (height, width, 3), as one page in its pixels.
 
-        A note keeps its id for as long as its leaf is remembered. With no note in sight, the page has no systems, and
+        A note keeps its id for as long as its sheet is remembered. With no note in view, the page has no systems, and
         its `problem` says why.
 
         Raises:
@@ -74,24 +69,23 @@ class Tracker:
             raise ScoregazeError(f"frame: expected a uint8 array of shape (height, width, 3), not {type(rgb).__name__}")
         frame = Frame(open_documents(rgb)[0][0].pixels(1))
         if self._pending and self._pending[1].done():
-            (task, future), self._pending = self._pending, None
-            self._catch_up(task, future.result())
+            (key, future), self._pending = self._pending, None
+            self._catch_up(key, future.result())
         self._follow(frame)
         if self._schedule.is_key(frame, self._in_view, is_busy=self._pending is not None):
             in_vain_spaces = self._schedule.read_in_vain_spaces(frame)
-            task = Task(frame, self._in_view, self._remembered, self._schedule.must_read, in_vain_spaces)
+            key = KeyFrame(frame, self._in_view, self._remembered, self._schedule.must_read, in_vain_spaces)
             if self._worker:
-                self._pending = task, self._worker.submit(self._student.study, task)
+                self._pending = key, self._worker.submit(self._reader.examine, key)
             else:
-                self._catch_up(task, self._student.study(task))
-        return Alignment(self._student.aligner.name, [self._page(frame)])
+                self._catch_up(key, self._reader.examine(key))
+        return Alignment(self._reader.aligner.name, [self._page(frame)])
 
     def close(self) -> None:
         """Ends a live tracker's thread. Any later frames are read in `update` itself."""
         if self._worker:
             self._worker.shutdown()
             self._worker = None
-            self._relax()
 
     def __enter__(self) -> Self:
         return self
@@ -100,34 +94,34 @@ class Tracker:
         self.close()
 
     def _follow(self, frame: Frame) -> None:
-        found = [sighting.followed(frame) for sighting in self._in_view]
+        found = [view.followed(frame) for view in self._in_view]
         self._frames += 1
         if not self._in_view and not (self._pending and self._frames % BUSY_STRIDE):
-            found = [Sighting.recognised(leaf, frame) for leaf in self._remembered[:EXPECTED_LEAVES]]
-        self._in_view = without_doubles([sighting for sighting in found if sighting])
+            found = [SheetView.recognised(sheet, frame) for sheet in self._remembered[:EXPECTED_SHEETS]]
+        self._in_view = without_doubles([view for view in found if view])
         self._remember(self._in_view)
 
-    def _catch_up(self, task: Task, findings: Findings) -> None:
-        """Takes in what was found in a key frame. A leaf that has been followed since keeps its newer pose."""
-        self._schedule.note(task.frame, findings)
+    def _catch_up(self, key: KeyFrame, findings: Findings) -> None:
+        """Takes in what was found in a key frame. A sheet that has been followed since keeps its newer pose."""
+        self._schedule.note(key.frame, findings)
         self.readings += findings.was_read
         self._problem = findings.problem or self._problem
-        moved_on = {} if self._in_view is task.in_view else {one.leaf.number: one for one in self._in_view}
-        studied = {one.leaf.number for one in (*task.in_view, *findings.in_view)}
+        moved_on = {} if self._in_view is key.in_view else {one.sheet.number: one for one in self._in_view}
+        examined = {one.sheet.number for one in (*key.in_view, *findings.in_view)}
         self._in_view = [
-            replace(moved_on[one.leaf.number], leaf=one.leaf) if one.leaf.number in moved_on else one
+            replace(moved_on[one.sheet.number], sheet=one.sheet) if one.sheet.number in moved_on else one
             for one in findings.in_view
-        ] + [one for number, one in moved_on.items() if number not in studied]
+        ] + [one for number, one in moved_on.items() if number not in examined]
         self._remember(findings.in_view)
 
-    def _remember(self, sightings: list[Sighting]) -> None:
-        latest = {sighting.leaf.number: sighting.leaf for sighting in sightings}
-        older = [leaf for leaf in self._remembered if leaf.number not in latest]
-        self._remembered = [*latest.values(), *older][:REMEMBERED_LEAVES]
+    def _remember(self, views: list[SheetView]) -> None:
+        latest = {view.sheet.number: view.sheet for view in views}
+        older = [sheet for sheet in self._remembered if sheet.number not in latest]
+        self._remembered = [*latest.values(), *older][:REMEMBERED_SHEETS]
 
     def _page(self, frame: Frame) -> Page:
-        leaves = [sighting.in_frame(frame) for sighting in self._in_view]
-        leaves = [leaf for leaf in leaves if any(system.start is not None for system in leaf[1])]
+        sheets = [view.in_frame(frame) for view in self._in_view]
+        sheets = [sheet for sheet in sheets if any(system.start is not None for system in sheet[1])]
         width, height = frame.size.tolist()
-        outlines, systems = [outline for outline, _ in leaves], [system for _, own in leaves for system in own]
+        outlines, systems = [outline for outline, _ in sheets], [system for _, own in sheets for system in own]
         return Page("frame", "px", width, height, outlines, systems, None if systems else self._problem)

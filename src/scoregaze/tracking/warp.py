@@ -1,4 +1,4 @@
-"""The map from a leaf of paper to a frame: a smooth bend, and then a homography."""
+"""The map from a sheet of paper to a frame: a smooth bend, and then a homography."""
 
 from dataclasses import dataclass, field
 
@@ -73,13 +73,19 @@ class Warp:
             points = bent - self.bend.at(points)
         return points
 
+    def is_mirrored(self, point: np.ndarray) -> bool:
+        return bool(np.linalg.det(self._steps_px(point)) < 0)
+
     def zoom(self, point: np.ndarray) -> float:
-        """Pixels for each unit of paper there, or 0 if no camera sees the front of a page that way."""
-        here, *beside = project(self.homography, point + np.array([(0, 0), (1, 0), (0, 1)]))
-        steps = np.array(beside) - here
-        area = steps[0, 0] * steps[1, 1] - steps[0, 1] * steps[1, 0]
+        """Pixels for each unit of paper there, or 0 if no camera sees a page that way."""
+        steps = self._steps_px(point)
+        area = abs(steps[0, 0] * steps[1, 1] - steps[0, 1] * steps[1, 0])
         is_plausible = 0 < np.sum(steps**2) < area * (WORST_FORESHORTENING + 1 / WORST_FORESHORTENING)
         return float(np.sqrt(area)) if is_plausible else 0
+
+    def _steps_px(self, point: np.ndarray) -> np.ndarray:
+        here, *beside = project(self.homography, point + np.array([(0, 0), (1, 0), (0, 1)]))
+        return np.array(beside) - here
 
     def moved(self, shift_px: np.ndarray) -> "Warp":
         return Warp(np.array([[1, 0, shift_px[0]], [0, 1, shift_px[1]], [0, 0, 1]]) @ self.homography, self.bend)
@@ -94,7 +100,8 @@ class Warp:
         else:
             step, trusted = cv2.estimateAffine2D(points, targets, None, cv2.RANSAC, FLAT_TOLERANCE, RANSAC_TRIES)
             step = None if step is None else np.vstack([step, (0, 0, 1)])
-        if step is None or not Warp(step).zoom(points.mean(axis=0)):
+        centre = points.mean(axis=0)
+        if step is None or not Warp(step).zoom(centre) or Warp(step).is_mirrored(centre):
             return None
         bend, agrees = Bend.fit(points, project(np.linalg.inv(step), targets) - points, trusted.ravel())
         homography = self.homography @ step

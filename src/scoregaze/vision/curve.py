@@ -50,7 +50,7 @@ class Curve:
     def place(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The (x, step) of points (n, 2) in the picture."""
         spots, (middles, downs) = points @ (1, 1j), self._nodes
-        sideways = ((middles - spots[:, None]) / downs).imag
+        sideways = ((middles - spots[:, None]) / downs).imag * np.sign((downs[0] / self._steps[0, 0]).imag)
         before = np.minimum(np.maximum((sideways > 0).sum(axis=1) - 1, 0), len(middles) - 2)
         rows = np.arange(len(points))
         near, far = sideways[rows, before], sideways[rows, before + 1]
@@ -65,6 +65,9 @@ class Curve:
 
     def turned_over(self) -> "Curve":
         return Curve(self.middle[::-1].copy(), -self.down[::-1])
+
+    def mirrored(self) -> "Curve":
+        return Curve(self.middle[::-1].copy(), self.down[::-1].copy())
 
     def unroll(self, grey: np.ndarray, to_grey: np.ndarray, x_spaces: np.ndarray, rows_px: np.ndarray) -> np.ndarray:
         """The strip with a column at each x, and a row at each distance under the middle line."""

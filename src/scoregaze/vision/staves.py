@@ -1,8 +1,10 @@
 """Reads the staves along the traced curves: their ends, their symbols, and which way up they are."""
 
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from scoregaze import threads
@@ -24,6 +26,7 @@ from scoregaze.vision.vocabulary import (
 
 HEADER_SPACES = 7  # a staff's first clef stands within this of its left end
 CLEAR_SYMBOL = 0.6
+STEEPEST_PERCENTILE = 99.5
 
 # A staff's ends
 LEAST_RUN_SPACES = 2
@@ -41,6 +44,8 @@ SHOW_THROUGH_SHARE = 0.33  # a staff this much fainter than the darkest is on th
 TURNING_ODDS = 1.5
 TELLING_HEAD, TELLING_SIGN = 0.8, 0.95
 SIGNS_PER_CLEF = 5
+MIRROR_SAMPLE = 2  # staves on which a mirror image is tried
+MIRROR_ODDS = 2
 
 
 @functools.cache
@@ -73,25 +78,54 @@ class DetectedStaff:
 def read_staves(
     curves: list[Curve], grey: np.ndarray, to_grey: np.ndarray, size: tuple[float, float]
 ) -> list[DetectedStaff]:
-    """`size` is the picture's. If the staves lack their clefs, they are read upside down too."""
+    """`size` is the picture's. If the staves lack their clefs, they are tried upside down and in a mirror too."""
 
-    def read_all(curves: list[Curve]) -> list[DetectedStaff]:
-        found = threads.workers().map(lambda curve: _staves_along(curve, grey, to_grey, size), curves)
-        staves = [staff for staves in found for staff in staves if _symbols(staff) >= LEAST_SYMBOLS]
-        darkest = max((staff.contrast for staff in staves), default=0)
-        return [staff for staff in staves if staff.contrast > SHOW_THROUGH_SHARE * darkest]
+    def read_each(curves: Iterable[Curve]) -> list[list[DetectedStaff]]:
+        return list(threads.workers().map(lambda curve: _staves_along(curve, grey, to_grey, size), curves))
 
-    staves = read_all(curves)
-    if sum(staff.opening_clef is not None for staff in staves) <= len(staves) / 2:
-        turned = read_all([curve.turned_over() for curve in curves])
-        if _uprightness(turned) > TURNING_ODDS * _uprightness(staves):
-            return turned
+    def read_both_ways(curves: list[Curve], found: list[list[DetectedStaff]]) -> list[DetectedStaff]:
+        staves = _printed(found)
+        if _have_clefs(staves):
+            return staves
+        turned = _printed(read_each(map(Curve.turned_over, curves)))
+        return turned if _uprightness(turned) > TURNING_ODDS * _uprightness(staves) else staves
+
+    found = read_each(curves)
+    if _have_clefs(staves := read_both_ways(curves, found)):
+        return staves
+    mirrored = [curve.mirrored() for curve in curves]
+    sample = sorted(range(len(curves)), key=lambda index: -curves[index].length_spaces)[:MIRROR_SAMPLE]
+    plain = max(_clarity(found[index] for index in sample), _clarity([staves]) * len(sample) / len(curves))
+    for way in (mirrored, [curve.turned_over() for curve in mirrored]):
+        if _clarity(read_each(way[index] for index in sample)) > MIRROR_ODDS * plain:
+            in_mirror = read_both_ways(way, read_each(way))
+            return in_mirror if _clarity([in_mirror]) > MIRROR_ODDS * _clarity([staves]) else staves
     return staves
+
+
+def _printed(found: Iterable[list[DetectedStaff]]) -> list[DetectedStaff]:
+    """Without ruled lines, and without what shows through from the other side."""
+    staves = [staff for staves in found for staff in staves if _symbols(staff) >= LEAST_SYMBOLS]
+    darkest = max((staff.contrast for staff in staves), default=0)
+    return [staff for staff in staves if staff.contrast > SHOW_THROUGH_SHARE * darkest]
+
+
+def _have_clefs(staves: list[DetectedStaff]) -> bool:
+    return sum(staff.opening_clef is not None for staff in staves) > len(staves) / 2
 
 
 def cut_strip(curve: Curve, grey: np.ndarray, to_grey: np.ndarray) -> np.ndarray:
     xs = (np.arange(curve.length_spaces * STRIP_SPACE_PX) + 0.5) / STRIP_SPACE_PX
     return curve.unroll(grey, to_grey, xs, np.arange(STRIP_HEIGHT_PX) - STRIP_MIDDLE_PX)
+
+
+def sharpness(staff: DetectedStaff, grey: np.ndarray, to_grey: np.ndarray) -> float:
+    """The share of the ink's depth that the steepest edges cover in a quarter of a space, in the worse direction."""
+    rows = slice(STRIP_HEIGHT_PX // 3, -STRIP_HEIGHT_PX // 3)
+    columns = slice(int(staff.left * STRIP_SPACE_PX), int(staff.right * STRIP_SPACE_PX))
+    inked = ink(cut_strip(staff.curve, grey, to_grey))[rows, columns]
+    slopes = (np.abs(cv2.Sobel(inked, cv2.CV_32F, across, 1 - across, scale=1 / 4)) for across in (0, 1))
+    return min(float(np.percentile(slope, STEEPEST_PERCENTILE)) for slope in slopes)
 
 
 def _staves_along(
@@ -144,6 +178,12 @@ def _contrast(strip: np.ndarray) -> float:
 
 def _symbols(staff: DetectedStaff) -> int:
     return int(np.sum((staff.marks["belief"] > CLEAR_SYMBOL) & (staff.marks["kind"] != Kind.STAFF_START)))
+
+
+def _clarity(found: Iterable[list[DetectedStaff]]) -> int:
+    """In a mirror, heads slant the wrong way and have their stems on the wrong side, so few are seen clearly."""
+    staves = _printed(found)
+    return _uprightness(staves) + sum(len(staff.of_kind(Kind.HEAD, belief=TELLING_SIGN)) for staff in staves)
 
 
 def _uprightness(staves: list[DetectedStaff]) -> int:

@@ -35,6 +35,8 @@ HINT_LOGIT = -1
 MARGIN_SPACES = 30
 MAX_SURVEY_PIXELS = 6_000_000
 
+# The cuts between tiles change the answers a little, so they do not depend on the number of threads.
+TILES_AT_ONCE = 2
 TILE_ROWS_PX = 640
 TILE_OVERLAP_PX = 48
 
@@ -131,7 +133,7 @@ def survey_pixels(grey: np.ndarray, to_pixels: np.ndarray) -> Survey:
     height, width = grey.shape
     padded = cv2.copyMakeBorder(grey, 0, -height % SIDE_MULTIPLE_PX, 0, -width % SIDE_MULTIPLE_PX, cv2.BORDER_REPLICATE)
     blocks = len(padded) // SIDE_MULTIPLE_PX
-    tiles = min(threads.THREADS * -(-height // (threads.THREADS * TILE_ROWS_PX)), blocks)
+    tiles = min(TILES_AT_ONCE * -(-height // (TILES_AT_ONCE * TILE_ROWS_PX)), blocks)
     cuts = SIDE_MULTIPLE_PX * np.linspace(0, blocks, tiles + 1).astype(int)
 
     def survey_rows(rows_px: tuple[int, int]) -> np.ndarray:

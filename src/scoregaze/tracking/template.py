@@ -1,4 +1,4 @@
-"""A small level picture of a leaf, by which it is followed from frame to frame and recognised after a gap."""
+"""A small level picture of a sheet, by which it is followed from frame to frame and recognised after a gap."""
 
 from dataclasses import dataclass, replace
 
@@ -29,7 +29,7 @@ FLOW_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 PATCH = np.stack(np.meshgrid(*[np.arange(-9, 10, 2, dtype=np.float32)] * 2), axis=-1).reshape(-1, 2)
 LEAST_LIKENESS = 0.68  # correlation of an anchor's patch with the frame's
 # Shares of the telling anchors in the frame. Another page that repeats some of the music can match up to half of them,
-# so fewer than OWN_SHARE will do only for a leaf that was covered bit by bit.
+# so fewer than OWN_SHARE will do only for a sheet that was covered bit by bit.
 OWN_SHARE, LEAST_SHARE, COVERING_SHARE = 0.6, 0.25, 0.3
 LEAST_TELLING = 5  # matches in a patch of page: fewer may be chance
 SURE_SHARE = 0.9
@@ -52,7 +52,7 @@ CLEAR_SHARE = 0.95  # where a reading has fewer of the known notes, something li
 
 
 @dataclass(frozen=True)
-class Imprint:
+class Template:
     area: Area
     grey: np.ndarray
     filled: np.ndarray  # the cells that some key frame has shown
@@ -60,11 +60,14 @@ class Imprint:
     anchors: np.ndarray  # corners of the print, as pixel indices
     telling: np.ndarray  # the anchors at notes: clefs and signatures are alike on every page of a book
     patches: np.ndarray
-    features: Features
+    features: Features  # of the sheet as the camera sees it, mirrored or not
+    is_mirrored: bool
     note_count: int
 
     @classmethod
-    def of(cls, area: Area, grey: np.ndarray, filled: np.ndarray, systems: list[System]) -> "Imprint":
+    def of(
+        cls, area: Area, grey: np.ndarray, filled: np.ndarray, systems: list[System], is_mirrored: bool
+    ) -> "Template":
         printed = np.zeros_like(grey)
         for system in systems:
             outline = np.rint(band(system) - area.corner).astype(np.int32)
@@ -74,20 +77,23 @@ class Imprint:
         relief = _relief(grey)
         corners = cv2.goodFeaturesToTrack(relief, 0, ANCHOR_QUALITY, ANCHOR_GAP, mask=printed, blockSize=ANCHOR_BLOCK)
         anchors = np.zeros((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
-        features = Features.of(grey, FEATURES, FEATURE_LEVELS, 255 * printed)
-        features = replace(features, points=features.points + area.corner + 0.5)
+        seen, where = (cv2.flip(one, 1) if is_mirrored else one for one in (grey, 255 * printed))
+        features = Features.of(seen, FEATURES, FEATURE_LEVELS, where)
+        corner = (-area.corners[1, 0], area.corner[1]) if is_mirrored else area.corner
+        features = replace(features, points=features.points + corner + 0.5)
         apart = np.linalg.norm((anchors + area.corner)[:, None] - note_places(systems), axis=2)
         telling = apart.min(axis=1, initial=np.inf) < TELLING_REACH
-        return cls(area, grey, filled, relief, anchors, telling, _patches(relief, anchors), features, apart.shape[1])
+        patches = _patches(relief, anchors)
+        return cls(area, grey, filled, relief, anchors, telling, patches, features, is_mirrored, apart.shape[1])
 
     @classmethod
-    def first(cls, frame: Frame, warp: Warp, systems: list[System]) -> "Imprint":
+    def first(cls, frame: Frame, warp: Warp, systems: list[System]) -> "Template":
         area = Area.around(_with_margin(systems))
-        zoom = warp.zoom(area.corners.mean(axis=0))
+        zoom = warp.zoom(centre := area.corners.mean(axis=0))
         filled = frame.holds(area.places_px(warp), CELL / 2 * zoom)
-        return cls.of(area, area.rectify(frame, warp, zoom), filled, systems)
+        return cls.of(area, area.rectify(frame, warp, zoom), filled, systems, warp.is_mirrored(centre))
 
-    def repainted(self, frame: Frame, pose: Pose, systems: list[System], read: np.ndarray) -> "Imprint":
+    def repainted(self, frame: Frame, pose: Pose, systems: list[System], read: np.ndarray) -> "Template":
         """With what a key frame shows for the first time, or better. `read` are the places of its notes."""
         area = Area.around(np.concatenate([self.area.corners, _with_margin(systems)]))
         if max(area.size) > LONGEST_SIDE:
@@ -108,10 +114,10 @@ class Imprint:
         has_grown = self.note_count < ALL_SHARE * len(known)
         is_better = new_depth > old_depth * (1 / SHARPER if has_grown else SHARPER)
         grey = np.where(area.enlarge(~filled | (is_clear & (differs | is_better))), new, old)
-        return Imprint.of(area, grey, filled | in_frame, systems)
+        return Template.of(area, grey, filled | in_frame, systems, self.is_mirrored)
 
     def follow(self, frame: Frame, guess: Warp, before: Pose | None = None) -> Pose | None:
-        """The leaf's pose, if it is within a few staff spaces of the guess."""
+        """The sheet's pose, if it is within a few staff spaces of the guess."""
         pose, flow = self._match(frame, guess, before)
         if pose and pose.share < SURE_SHARE and flow > SETTLED_FLOW:
             pose, _ = self._match(frame, pose.warp, before)
@@ -119,7 +125,7 @@ class Imprint:
         return pose if pose and pose.share >= least else None
 
     def recognise(self, frame: Frame) -> Pose | None:
-        """The leaf's pose, wherever in the frame it is."""
+        """The sheet's pose, wherever in the frame it is."""
         if min(len(self.features.points), len(frame.features.points)) < LEAST_MATCHES:
             return None
         distances, nearest = cv2.batchDistance(
@@ -135,12 +141,13 @@ class Imprint:
         )
         if similarity is None or inliers.sum() < LEAST_MATCHES or np.hypot(*similarity[0, :2]) < 1e-3:
             return None
-        rough, near = Warp(np.linalg.inv(np.vstack([similarity, (0, 0, 1)]))), inliers.ravel() > 0
-        fit = rough.refit(points[near], rough.to_paper(points_px[near]))
+        unmirror, near = np.array([-1 if self.is_mirrored else 1, 1, 1]), inliers.ravel() > 0
+        rough = Warp(np.linalg.inv(np.vstack([similarity, (0, 0, 1)])) * unmirror)
+        fit = rough.refit(points[near] * unmirror[:2], rough.to_paper(points_px[near]))
         return self.follow(frame, Warp(fit[0].homography)) if fit else None
 
     def _match(self, frame: Frame, guess: Warp, before: Pose | None) -> tuple[Pose | None, float]:
-        """One step of optical flow from the imprint to the frame laid flat, and how far the farther anchors moved."""
+        """One step of optical flow from the template to the frame laid flat, and how far the farther anchors moved."""
         offset = self.area.corner + 0.5
         zoom = guess.zoom(before.centre if before else self.area.corners.mean(axis=0))
         if not zoom or len(self.anchors) < LEAST_MATCHES:
@@ -159,7 +166,7 @@ class Imprint:
             return None, 0
         warp, agrees = fit
         matches = anchors[alike][agrees] + offset
-        if not warp.zoom(matches.mean(axis=0)):
+        if not warp.zoom(centre := matches.mean(axis=0)) or warp.is_mirrored(centre) != self.is_mirrored:
             return None, 0
         support = self.area.density(matches) / (self.area.density(anchors + offset) + LEAST_DENSITY)
         shown = support > SHOW_SUPPORT
@@ -169,7 +176,7 @@ class Imprint:
         count, patches = cv2.connectedComponents(shown.astype(np.uint8))
         shown &= (np.bincount(patches[self.area.cells_at(telling)], minlength=count) >= LEAST_TELLING)[patches]
         share = len(telling) / max(int(self.telling[tried].sum()), 1) if shown.any() else 0
-        pose = Pose(warp, self.area, shown, len(matches), share, matches.mean(axis=0))
+        pose = Pose(warp, self.area, shown, len(matches), share, centre)
         return pose, float(np.hypot(*(found - anchors)[alike][agrees].T).max())
 
 

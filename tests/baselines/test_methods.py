@@ -35,11 +35,11 @@ def scan():
     return engrave(score)[0], *score.perform()
 
 
-def test_it_reaches_the_papers_figures_on_flat_pages_and_both_crfs_beat_greedy(cases):
+def test_it_reaches_the_published_figures_on_flat_pages_and_both_crfs_beat_greedy(cases):
     figures = {}
     for method in METHODS:
         scored = evaluate(cases, lambda case, method=method: scoregaze.align(case.source, case.midi, method))
-        figures[method] = {name: count.f_score for name, count in scored.as_the_paper_counts.items()}
+        figures[method] = {name: count.f_score for name, count in scored.as_published.items()}
     printed = {"staves": 83.9, "measures": 54.0, "noteheads": 79.7, "pitches": 66.9}
     assert all(figures["crf-pairwise"][name] >= printed[name] for name in printed), figures
     assert all(figures[method]["pitches"] > figures["greedy"]["pitches"] for method in METHODS[1:]), figures
@@ -108,7 +108,7 @@ def test_without_scikit_learn_the_error_names_the_extra(scan, monkeypatch):
         scoregaze.align(scan[0].pixels, midi_bytes(scan[1]), "greedy")
 
 
-def test_debug_draws_the_papers_stages(cases, tmp_path):
+def test_debug_draws_the_published_stages(cases, tmp_path):
     arguments = ["align", cases[0].source, cases[0].midi, "--method", "crf-pairwise", "--debug", tmp_path]
     assert CliRunner().invoke(main, map(str, arguments)).exit_code == 0
     names = [path.stem.removeprefix("page1-") for path in sorted(tmp_path.iterdir())]

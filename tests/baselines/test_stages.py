@@ -11,7 +11,7 @@ from scoregaze.baselines import heads, matching
 from scoregaze.baselines.events import note_events
 from scoregaze.baselines.ink import score_image
 from scoregaze.baselines.region import locate_sheet
-from scoregaze.baselines.staves import Staff, find_staves, propose
+from scoregaze.baselines.staves import StraightStaff, find_staves, propose
 from scoregaze.hints import Hints
 from scoregaze.notation.spelling import natural_pitch
 from scoregaze.reference import load_reference
@@ -91,23 +91,23 @@ def assert_found(found, staves):
 
 @pytest.mark.parametrize("gap_px", [6, 9, 15])
 def test_staves_that_fan_out_are_each_found_once(gap_px):
-    staves = [Staff(0.08 - 0.03 * index, 60 + 160 * index, gap_px, 80, 900 - 60 * index) for index in range(5)]
+    staves = [StraightStaff(0.08 - 0.03 * index, 60 + 160 * index, gap_px, 80, 900 - 60 * index) for index in range(5)]
     assert_found(ruled(staves), staves)
 
 
 def test_a_staff_that_slopes_unlike_its_neighbour_is_suppressed():
-    staves = [Staff(0, top, 9, 50, 950) for top in (100, 250)]
-    assert_found(ruled([*staves, Staff(0.25, 420, 9, 200, 800)]), staves)
+    staves = [StraightStaff(0, top, 9, 50, 950) for top in (100, 250)]
+    assert_found(ruled([*staves, StraightStaff(0.25, 420, 9, 200, 800)]), staves)
 
 
 def test_a_staff_ends_at_the_spine_of_a_book():
-    staves = [Staff(0, 300, 9, 30, 520), Staff(0, 420, 9, 30, 520), Staff(0, 300, 9, 620, 950)]
+    staves = [StraightStaff(0, 300, 9, 30, 520), StraightStaff(0, 420, 9, 30, 520), StraightStaff(0, 300, 9, 620, 950)]
     assert all(np.ptp(ends[:, 0]) < 520 for ends in ruled(staves))
 
 
 def test_the_dense_margins_are_the_svm_on_each_window():
     grey = np.random.default_rng(0).integers(256, size=(200, 300), dtype=np.uint8)
-    blocks, model = heads.hog_blocks(grey, Staff(0.05, 70, 10, 20, 280)), heads.shipped_model()
+    blocks, model = heads.hog_blocks(grey, StraightStaff(0.05, 70, 10, 20, 280)), heads.shipped_model()
     rows, columns = np.array([0, 13, 26]), np.array([0, 50, 103])
     windows = heads.descriptors(blocks, rows, columns)
     assert np.allclose(model.margins(blocks)[rows, columns], windows @ model.weights.ravel() + model.bias, atol=1e-3)
