@@ -15,15 +15,15 @@ import scoregaze
 RUNS = 15
 # None of these runs inside another, or beside one.
 STAGES = {
-    "Decoding the JPEG": ["pictures._RasterPicture.pixels"],
+    "Decoding the JPEG": ["io.pictures._RasterPicture.pixels"],
     "Staff network": ["vision.survey.survey_pixels"],
     "Tracing": ["vision.detection.trace_staves"],
     "Comb": ["vision.comb.settle"],
     "Strips and marks network": ["vision.detection.read_staves"],
     "Systems and outline": ["vision.detection.arrange", "vision.detection.paper_outline"],
-    "Reading the notation": ["pipeline.read_lines"],
-    "Chain": ["decode.search.Search.locate"],
-    "Heads and report": ["decode.decoder.voice", "decode.report.matched_system"],
+    "Reading the notation": ["pipeline.read_score"],
+    "Chain": ["aligning.decoder.locate_documents"],
+    "Heads and report": ["aligning.decoder.link_heads", "aligning.report.matched_system"],
     "`to_dict`": ["result.Alignment.to_dict"],
 }
 REST, WHOLE = "The rest", "In all"

@@ -1,4 +1,4 @@
-"""The way the data flows: pictures are seen, the piece is read, and the two meet in the decoder."""
+"""The way the data flows: pictures become a printed score, the file a reference, and the decoder links the two."""
 
 import itertools
 import os
@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from scoregaze import threads
 from scoregaze.aligning.decoder import decode
-from scoregaze.aligning.lines import read_lines
-from scoregaze.aligning.search import Search
+from scoregaze.aligning.model.parameters import Parameters
+from scoregaze.aligning.search.locating import Search
 from scoregaze.errors import ScoregazeError
 from scoregaze.hints import Hints
 from scoregaze.io.inputs import FileLike, InputFile
 from scoregaze.io.originals import Originals
 from scoregaze.io.pictures import Picture, Source, open_documents
-from scoregaze.notation.spelling import likeliest_key
+from scoregaze.notation.reading import read_score
 from scoregaze.reference import load_reference
 from scoregaze.result import Alignment, Page, System
 from scoregaze.vision.detection import Detection, detect
@@ -109,27 +109,19 @@ def see_documents(documents: list[list[Picture]], progress: Progress | None = No
 class Aligner:
     """One piece, ready for any number of pictures."""
 
-    def __init__(self, midi: FileLike, hints: Hints) -> None:
+    def __init__(self, midi: FileLike, hints: Hints, parameters: Parameters | None = None) -> None:
         self._midi = InputFile.of(midi, "MIDI data")
         reference = load_reference(self._midi)
         hints.check(reference)
-        self.name, self._search = reference.name, Search(reference, hints)
-        self._usual_key = likeliest_key(reference.notes["pitch"] - (hints.transpose or 0))
+        self.name, self._search = reference.name, Search(reference, hints, parameters or Parameters())
 
     @threads.without_library_threads()
     def align(self, documents: list[list[Seen]]) -> Alignment:
-        numbers = itertools.count()
-        read = [
-            [read_lines(one.detection, next(numbers), self._usual_key) for one in document] for document in documents
-        ]
-        seen, lines_by_page = (list(itertools.chain(*nested)) for nested in (documents, read))
-        for page, system in self._search.hints.pins:
-            if not (0 <= page < len(seen) and 0 <= system < len(lines_by_page[page])):
-                raise ScoregazeError("a pin names a page or system that the pictures do not have")
-        decoded = decode([list(itertools.chain(*document)) for document in read if any(document)], self._search)
-        pages = []
-        for one, lines in zip(seen, lines_by_page, strict=True):
-            systems = [decoded[line] for line in lines]
+        score = read_score([[one.detection for one in document] for document in documents])
+        if not self._search.hints.pins.keys() <= {(system.page, system.number) for system in score.systems()}:
+            raise ScoregazeError("a pin names a page or system that the pictures do not have")
+        seen, pages = list(itertools.chain(*documents)), []
+        for one, systems in zip(seen, decode(score, self._search), strict=True):
             is_matched = any(system.start is not None for system in systems)
             pages.append(one.page(systems, None if is_matched else one.detection.problem or "other-music"))
         return Alignment(self.name, pages, Originals([one.picture for one in seen], self._midi))

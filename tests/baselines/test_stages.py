@@ -6,14 +6,13 @@ import cv2
 import numpy as np
 import pytest
 
-from scoregaze.aligning.notation import BASS, TREBLE
 from scoregaze.baselines import heads, matching
 from scoregaze.baselines.events import note_events
 from scoregaze.baselines.ink import score_image
 from scoregaze.baselines.region import locate_sheet
 from scoregaze.baselines.staves import StraightStaff, find_staves, propose
 from scoregaze.hints import Hints
-from scoregaze.notation.spelling import natural_pitch
+from scoregaze.notation.spelling import BASS, TREBLE, natural_pitch
 from scoregaze.reference import load_reference
 from training.camera.made import engrave
 from training.music.compose import random_score

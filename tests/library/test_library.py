@@ -7,8 +7,8 @@ import pytest
 import scoregaze
 from scoregaze.example import MIDI, PHOTO
 from scoregaze.library import index
+from tests.aligning.test_engravings import QUARTET
 from tests.cli.test_command import run
-from tests.notation.test_notation import QUARTET
 from training.camera.made import engrave
 from training.music.compose import random_score
 from training.music.score import Score, midi_bytes

@@ -9,20 +9,23 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from scoregaze.aligning.bars import Bar
-from scoregaze.aligning.documents import place_documents
-from scoregaze.aligning.lattice import INSERTED
-from scoregaze.aligning.lines import Line, read_lines
-from scoregaze.aligning.search import Search
-from scoregaze.aligning.voicing import Voicing, voice
+from scoregaze.aligning.bars.stretches import AlignedBar
+from scoregaze.aligning.bars.timing import time_bars
+from scoregaze.aligning.model.parameters import Parameters
+from scoregaze.aligning.model.phrases import INSERTED
+from scoregaze.aligning.notes.links import Links, link_heads
+from scoregaze.aligning.search.locating import Search
 from scoregaze.evaluation.truth import Case, TrueBeat, read_cases
 from scoregaze.hints import Hints
 from scoregaze.io.pictures import Picture, open_documents
+from scoregaze.notation.reading import read_score
+from scoregaze.notation.score import PrintedSystem
 from scoregaze.notation.spelling import natural_pitch
 from scoregaze.reference import load_reference
 from scoregaze.reference.onsets import NO_NOTE, Onsets
 from scoregaze.vision.detection import detect
 from scoregaze.vision.staves import DetectedStaff
+from scoregaze.vision.systems import DetectedSystem
 from scoregaze.vision.vocabulary import LINE_TRAITS, Kind
 from training.engraving.pages import MARK, MIDDLE_POINTS, PAGE_SPACE_PX, UNKNOWN, LabelledPage, mark
 
@@ -44,31 +47,34 @@ def label_folder(scans: Path, folder: Path) -> None:
 
 def _label_edition(case: Case, folder: Path) -> None:
     (pictures,) = open_documents(case.source)
-    pages = [read_lines(detect(picture), index, 0) for index, picture in enumerate(pictures)]
-    if not (lines := [line for page in pages for line in page]):
+    detections = list(map(detect, pictures))
+    score = read_score([detections])
+    if not (systems := list(score.systems())):
         return
-    (placed,) = place_documents([lines], Search(load_reference(case.midi), Hints()))
-    onsets = placed.located.onsets
-    voicings = voice(placed.bars, onsets)
+    located = Search(load_reference(case.midi), Hints(), Parameters()).locate(systems)
+    onsets = located.states.onsets
+    _, bars = time_bars(systems, located.verdict.placements, onsets)
+    linked = link_heads(bars, located.hypotheses, located.states)
     for truth in case.pages:
         beats = [beat for system in truth.whole_systems for beat in system.beats]
         picture, staves = pictures[truth.index], []
-        for line in pages[truth.index]:
-            voicing = voicings.get(line)
-            is_trusted = voicing and _keeps_the_beats(line, voicing, onsets, beats, truth.width / picture.width)
-            for number, staff in enumerate(line.system.staves):
+        detected = [one for sheet in detections[truth.index].sheets for one in sheet.systems]
+        for system, seen in zip(score.pages[truth.index].systems, detected, strict=True):
+            links = linked.get(system)
+            is_trusted = links and _keeps_the_beats(system, links, onsets, beats, truth.width / picture.width)
+            for number, staff in enumerate(seen.staves):
                 heads = _unaligned_heads(staff)
-                if voicing and is_trusted:
-                    heads = _aligned_heads(line, number, voicing)
-                    heads += _implied_heads(line, number, placed.bars[line], voicing, onsets)
-                staves.append((staff, heads + _signs(line, number)))
+                if links and is_trusted:
+                    heads = _aligned_heads(system, number, links)
+                    heads += _implied_heads(system, number, bars[system], links, onsets)
+                staves.append((staff, heads + _signs(seen, number, system.music_x)))
         if staves:
             _page(picture, staves).save(folder / f"{case.name}-{truth.index}")
 
 
-def _keeps_the_beats(line: Line, voicing: Voicing, onsets: Onsets, beats: list[TrueBeat], scale: float) -> bool:
-    points = line.system.staves[0].curve.point(line.heads["x"]) * scale
-    seconds = onsets.reference.seconds(voicing.reached)
+def _keeps_the_beats(system: PrintedSystem, links: Links, onsets: Onsets, beats: list[TrueBeat], scale: float) -> bool:
+    points = system.staves[0].curve.point(system.heads["x"]) * scale
+    seconds = onsets.reference.seconds(links.reached)
     agree = []
     for beat in beats:
         corners = beat.outline
@@ -83,37 +89,41 @@ def _if_sure(probabilities: np.ndarray) -> int:
     return int(classes.argmax()) if classes.max() > 0.9 else UNKNOWN
 
 
-def _aligned_heads(line: Line, number: int, voicing: Voicing) -> list[Mark]:
-    seen = line.system.staves[number].of_kind(Kind.HEAD)
+def _aligned_heads(system: PrintedSystem, number: int, links: Links) -> list[Mark]:
+    seen, clefs = system.head_marks(), links.hypothesis.assumed["clef"]
     found: list[Mark] = []
-    for index in np.flatnonzero(line.heads["staff"] == number):
-        head = line.heads[index]
-        if voicing.notes[index] == NO_NOTE:
-            found += [(head["own_x"], head["step"], Kind.HEAD, False, {})] * bool(head["belief"] > DOUBTFUL_HEAD)
+    for index in np.flatnonzero(system.heads["staff"] == number):
+        head = system.heads[index]
+        if links.notes[index] == NO_NOTE:
+            found += [(head["staff_x"], head["step"], Kind.HEAD, False, {})] * bool(head["belief"] > DOUBTFUL_HEAD)
             continue
-        octaves, steps = divmod(int(voicing.degrees[index] - head["clef"] - head["step"]) + 3, 7)
-        own = seen[np.argmin(np.abs(seen["x"] - head["own_x"]) + np.abs(seen["step"] - head["step"]))]
+        octaves, steps = divmod(int(links.degrees[index] - clefs[index] - head["step"]) + 3, 7)
+        own = seen[index]
         traits = {name: _if_sure(own[name]) for name in ("value", "dotted", "small", "accidental")}
         traits |= {
-            "tied": int(voicing.tied[index]) if voicing.tied[index] or head["tied"] < 0.7 else UNKNOWN,
+            "tied": int(links.tied[index]) if links.tied[index] or head["tied"] < 0.7 else UNKNOWN,
             "ottava": octaves % 3,
-            "stroked": UNKNOWN if index in voicing.behind else 0,
+            "stroked": UNKNOWN if index in links.behind else 0,
         }
         # Within the staff, a head a step from its note is a misprint or a slip of the decoder's.
-        found.append((head["own_x"], head["step"] + steps - 3, Kind.HEAD, steps == 3 or abs(head["step"]) > 6, traits))
+        found.append(
+            (head["staff_x"], head["step"] + steps - 3, Kind.HEAD, steps == 3 or abs(head["step"]) > 6, traits)
+        )
     return found
 
 
-def _implied_heads(line: Line, number: int, bars: list[Bar], voicing: Voicing, onsets: Onsets) -> list[Mark]:
+def _implied_heads(
+    system: PrintedSystem, number: int, bars: list[AlignedBar], links: Links, onsets: Onsets
+) -> list[Mark]:
     """Where the file has a note and nothing was seen, there may be a head all the same."""
-    mine = line.heads[line.heads["staff"] == number]
-    shown = set(voicing.pitches[voicing.notes != NO_NOTE] + 128 * line.heads["column"][voicing.notes != NO_NOTE])
+    mine = links.hypothesis[system.heads["staff"] == number]
+    shown = set(links.pitches[links.notes != NO_NOTE] + 128 * system.heads["column"][links.notes != NO_NOTE])
     found: list[Mark] = []
-    for bar in bars if len(mine) else []:
+    for bar in bars if len(mine.heads) else []:
         for column, onset in enumerate(bar.onsets, bar.columns.start):
-            near = mine[np.argmin(np.abs(mine["column"] - column))]
+            near = mine.assumed[np.argmin(np.abs(mine.heads["column"] - column))]
             steps = np.arange(-14, 15)
-            x = float(line.system.staff_x(number, line.columns_x[column]))
+            x = float(system.staves[number].staff_x(system.columns_x[column]))
             for pitch in np.flatnonzero(onsets.struck[:, onset]) if onset != INSERTED else []:
                 step = steps[np.abs(natural_pitch(near["clef"] + 7 * near["octave"] + steps) - pitch).argmin()]
                 found += [
@@ -129,17 +139,15 @@ def _unaligned_heads(staff: DetectedStaff) -> list[Mark]:
     ]
 
 
-def _signs(line: Line, number: int) -> list[Mark]:
+def _signs(system: DetectedSystem, number: int, music_x: float) -> list[Mark]:
     """The other symbols as they were seen on the clean scan, and barlines as all the staves saw them."""
-    staff = line.system.staves[number]
+    staff = system.staves[number]
     found: list[Mark] = []
-    barlines = line.system.barlines()
+    barlines = system.barlines()
     for sign in staff.marks[staff.marks["kind"] != Kind.HEAD]:
-        kind, is_sure = Kind(sign["kind"]), sign["belief"] > (0.4 if sign["x"] < line.music_x + 1 else SURE)
+        kind, is_sure = Kind(sign["kind"]), sign["belief"] > (0.4 if sign["x"] < music_x + 1 else SURE)
         if kind == Kind.BARLINE:
-            shared = min(
-                barlines, key=lambda barline: abs(line.system.staff_x(number, np.array(barline.x)) - sign["x"])
-            )
+            shared = min(barlines, key=lambda barline: abs(system.staff_x(number, np.array(barline.x)) - sign["x"]))
             is_sure = shared.belief > 0.6
             if shared.belief < 0.4:
                 continue

@@ -1,6 +1,5 @@
-"""Where what was seen meets the piece: a linear-chain CRF over columns of heads and the file's onsets.
+"""Links a `PrintedScore` with a `Reference`: `model` scores paths, `search` finds the best, and `bars` and `notes`
+read times and notes off it.
 
 Places along a system are in staff spaces, and times in quarter notes. A position counts the onsets that have gone by.
-Scores and costs are log likelihood ratios against "this is other music". A belief is a probability, and one over a
-half is taken for a yes unless a constant says otherwise.
 """

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoregaze import result
-from scoregaze.aligning.report import OUTLINE_STEPS, VALUE_NAMES
+from scoregaze.aligning.report import OUTLINE_STEPS
 from scoregaze.baselines.heads import column_x_px
 from scoregaze.baselines.matching import StaffMatch
 from scoregaze.baselines.staves import StraightStaff
+from scoregaze.notation.score import VALUE_NAMES
 from scoregaze.notation.spelling import CLEF_NAMES, natural_pitch, note_name
 from scoregaze.reference import Reference
 from scoregaze.reference.form import first_full_bar

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from scoregaze.aligning.lines import read_lines
 from scoregaze.hints import Hints
 from scoregaze.io.pictures import Source, open_documents
 from scoregaze.library import fingerprints
 from scoregaze.library.index import Index
+from scoregaze.notation.reading import read_score
 from scoregaze.pipeline import Aligner, Progress, Seen, see_documents
 from scoregaze.problems import nearest_miss
 from scoregaze.result import Alignment
@@ -73,9 +73,7 @@ class Library:
 
     def find_seen(self, documents: list[list[Seen]]) -> Finding:
         detections = [seen.detection for document in documents for seen in document]
-        prints = fingerprints.of_lines(
-            [line for detection in detections for line in read_lines(detection, 0, usual_key=0)]
-        )
+        prints = fingerprints.of_print(read_score([detections]))
         with self._lock:
             self._index.refresh()
             merits, names = self._index.merits(prints), list(self._index.entries)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from scoregaze.aligning.lines import Line
-from scoregaze.aligning.readings import plain_pitches, telling
+from scoregaze.notation.pitches import is_struck, plain_pitches
+from scoregaze.notation.score import PrintedScore
 from scoregaze.reference import Reference
 
 LENGTH = 6  # notes in a fingerprint
@@ -37,13 +37,13 @@ def of_piece(piece: Reference) -> np.ndarray:
     return np.unique(np.concatenate([_prints(tune) for tune in tunes]))
 
 
-def of_lines(lines: list[Line]) -> np.ndarray:
+def of_print(score: PrintedScore) -> np.ndarray:
     """Those of the systems as wholes, and of each staff."""
     tunes: dict[int | None, list[np.ndarray]] = {}
-    for line in lines:
-        heads = line.heads[telling(line.heads)]
+    for system in score.systems():
+        heads = system.heads[is_struck(system.heads)]
         pitches = plain_pitches(heads)
-        for staff in (None, *range(len(line.system.staves))):
+        for staff in (None, *range(len(system.staves))):
             voice = slice(None) if staff is None else heads["staff"] == staff
             is_new_chord = np.diff(heads["column"][voice], prepend=-1) > 0
             tunes.setdefault(staff, []).append(_top_line(pitches[voice], is_new_chord))

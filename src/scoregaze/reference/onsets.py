@@ -1,4 +1,4 @@
-"""The notes of a piece as a row of chords: the decoder's states."""
+"""The notes of a reference as a row of chords."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +15,6 @@ TOGETHER_QUARTERS = 0.075
 ROLLED_SEC = 0.11
 ROLLED_QUARTERS = 0.2
 SPREAD_QUARTERS = 0.15
-ROLLED_ONSETS = 9
 QUICK_QUARTERS = 0.18  # faster than a sixteenth: mostly an ornament played out
 QUICK_SEC = 0.095
 TRILL_QUARTERS = 0.34
@@ -23,16 +22,11 @@ REPEATED_QUARTERS = 0.51
 HELD_GAPS = 3  # a spread chord is held for this many times the gap between its notes
 LEAST_LAST_QUARTERS = 0.25
 
-# How much a note is missed when the print has no head for it; a plain note is 1.
-ORNAMENT_WEIGHT = 0.12
-REPEATED_WEIGHT = 0.55  # tremolos are printed short
-ROLLED_PRESENCE = 0.6
-
 
 @dataclass(frozen=True)
 class Onsets:
     reference: Reference
-    notes: np.ndarray  # those of the piece's notes that are considered
+    notes: np.ndarray  # those of the reference's notes that are considered
     first_note: np.ndarray  # (onsets + 1,): onset j is notes[first_note[j]:first_note[j + 1]]
 
     @classmethod
@@ -55,7 +49,7 @@ class Onsets:
 
     @cached_property
     def position_times(self) -> np.ndarray:
-        """The starts, and after them the piece's end."""
+        """The starts, and after them the reference's end."""
         return np.append(self.starts, self.reference.end)
 
     @cached_property
@@ -138,27 +132,9 @@ class Onsets:
         is_quick = (np.diff(self.starts_sec) < ROLLED_SEC) & (np.diff(self.starts) < ROLLED_QUARTERS)
         return self.spread | np.append(False, is_quick)
 
-    @cached_property
-    def presence(self) -> np.ndarray:
-        """(pitches, onsets): how well a head of each pitch fits each onset, from 0 to 1."""
-        presence = np.zeros((PITCHES, len(self)), np.float32)
-        pitch, onset = self.notes["pitch"], self.of_note
-        for way in (-1, 1):
-            notes, reached, links = np.arange(len(pitch)), onset, self.rolled
-            for _ in range(ROLLED_ONSETS):
-                near = np.append(links, False)[reached + (way > 0)]
-                notes, reached = notes[near], reached[near] + way
-                presence[pitch[notes], reached] = ROLLED_PRESENCE
-                links = self.spread  # a held chord reaches several onsets away, a run only its neighbour
-        presence[pitch, onset] = 1
-        return presence
-
-    @cached_property
-    def weights(self) -> np.ndarray:
-        """For each onset, how many heads the print is expected to have for it."""
-        weights = np.where(self.ornamental, ORNAMENT_WEIGHT, np.where(self.repeated, REPEATED_WEIGHT, 1))
-        distinct = np.unique(self.of_note * PITCHES + self.notes["pitch"], return_index=True)[1]
-        return np.bincount(self.of_note[distinct], weights[distinct])
+    def has_only(self, notes: np.ndarray) -> np.ndarray:
+        """The onsets that have no other notes than these."""
+        return np.bincount(self.of_note, ~notes) == 0
 
     @cached_property
     def opens_bar(self) -> np.ndarray:

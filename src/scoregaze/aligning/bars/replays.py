@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoregaze.aligning.bars import Stretch
+from scoregaze.aligning.bars.stretches import Stretch
 from scoregaze.reference.model import ON_GRID_QUARTERS
 from scoregaze.reference.onsets import Onsets
 

@@ -4,10 +4,13 @@ import itertools
 
 import numpy as np
 
-from scoregaze.aligning.bars import Bar, Stretch
-from scoregaze.aligning.grid import TRUE_GRID_AGREEMENT, grid_agreement, time_on_grid
-from scoregaze.aligning.pace import local_medians, time_by_pace
+from scoregaze.aligning.bars.grid import TRUE_GRID_AGREEMENT, grid_agreement, time_on_grid
+from scoregaze.aligning.bars.pace import local_medians, time_by_pace
+from scoregaze.aligning.bars.stretches import AlignedBar, Stretch, gather
+from scoregaze.aligning.model.phrases import Placements
+from scoregaze.notation.score import PrintedSystem
 from scoregaze.reference.form import PICKUP_SHARE, grid_bar
+from scoregaze.reference.onsets import Onsets
 
 # Shares of a full bar
 NEARLY_FULL_SHARE = 0.8
@@ -15,9 +18,12 @@ LEAST_PICKUP_SHARE = 0.2  # a first note earlier in its bar than this follows a 
 ROUNDING_SHARE = 0.01
 PLAIN_REST_SPACES = 3.0
 
+BarsBySystem = dict[PrintedSystem, list[AlignedBar]]
 
-def time_bars(stretches: list[Stretch]) -> None:
-    """Sets the start, end and count of the bars of one document."""
+
+def time_bars(systems: list[PrintedSystem], path: Placements, onsets: Onsets) -> tuple[list[Stretch], BarsBySystem]:
+    """A document's stretches, and all the bars of each system that has a played one."""
+    stretches, others = gather(systems, path, onsets)
     on_grid = grid_agreement(stretches) >= TRUE_GRID_AGREEMENT
     for stretch in stretches:
         stretch.on_grid = on_grid
@@ -30,6 +36,11 @@ def time_bars(stretches: list[Stretch]) -> None:
             is_first = bar.opens_piece or (bar is stretch.bars[0] and stretch.start == 0)
             if len(bar.struck) and (is_pickup(bar, stretch, length) if is_first else _is_upbeat(bar, stretch, length)):
                 bar.start = float(stretch.onsets.starts[bar.struck[0]])
+    played = [bar for stretch in stretches for bar in stretch.bars]
+    bars: BarsBySystem = {bar.system: [] for bar in played}
+    for bar in sorted(played + others, key=lambda bar: bar.left.x):
+        bars.get(bar.system, []).append(bar)
+    return stretches, bars
 
 
 def _full_lengths(stretch: Stretch, times: np.ndarray) -> np.ndarray:
@@ -40,19 +51,19 @@ def _full_lengths(stretch: Stretch, times: np.ndarray) -> np.ndarray:
     return lengths[np.minimum(grid_bar(stretch.onsets.reference, times[:-1]) + 1, len(lengths) - 1)]
 
 
-def _missing_share(bar: Bar, stretch: Stretch, full_length: float) -> float:
+def _missing_share(bar: AlignedBar, stretch: Stretch, full_length: float) -> float:
     """Of a full bar, before this one's first struck note."""
     return 1 - ((bar.end or 0) - stretch.onsets.starts[bar.struck[0]]) / max(full_length, 1e-6)
 
 
-def _is_upbeat(bar: Bar, stretch: Stretch, full_length: float) -> bool:
+def _is_upbeat(bar: AlignedBar, stretch: Stretch, full_length: float) -> bool:
     """Whether a picture opens with the second half of a split bar, and so has no room for the first half's rests."""
-    if bar is not stretch.bars[0] or not bar.opens_line or bar.line.cut_left or stretch.follows:
+    if bar is not stretch.bars[0] or not bar.opens_system or bar.system.cut_left or stretch.follows:
         return False
     return _missing_share(bar, stretch, full_length) >= PICKUP_SHARE and bar.lead_spaces() < 0
 
 
-def is_pickup(bar: Bar, stretch: Stretch, full_length: float) -> bool:
+def is_pickup(bar: AlignedBar, stretch: Stretch, full_length: float) -> bool:
     """Whether a piece's first bar is short, or only starts with a rest."""
     if bar.start is None or bar.end is None:
         return False

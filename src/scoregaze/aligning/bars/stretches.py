@@ -6,23 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from scoregaze.aligning.lattice import INSERTED, Placement
-from scoregaze.aligning.lines import Line, Phrase
-from scoregaze.aligning.readings import telling
-from scoregaze.aligning.verdict import RUN_SLACK_ONSETS
+from scoregaze.aligning.model.phrases import INSERTED, SLACK_ONSETS, Phrase, Placement, Placements, phrases_of
+from scoregaze.notation.pitches import is_struck
+from scoregaze.notation.score import Barline, PrintedSystem
 from scoregaze.reference.onsets import Onsets
-from scoregaze.vision.systems import Barline
-from scoregaze.vision.vocabulary import Kind
 
 LEAD_SPACES = 2.7  # from a barline to a note on the downbeat, at most
-HEADER_LEAD_SPACES = 4.6  # the same, from the middle of a line's last opening sign
+HEADER_LEAD_SPACES = 4.6  # the same, from the middle of a system's last opening sign
 ACCIDENTAL_SPACES = 1.3
-MULTI_REST_BELIEF = 0.3
 
 
 @dataclass(eq=False)
-class Bar:
-    line: Line
+class AlignedBar:
+    system: PrintedSystem
     left: Barline
     right: Barline
     onsets: np.ndarray  # for each of its columns, or INSERTED
@@ -38,7 +34,7 @@ class Bar:
 
     @cached_property
     def columns(self) -> slice:
-        return slice(*np.searchsorted(self.line.columns_x, (self.left.x, self.right.x)).tolist())
+        return slice(*np.searchsorted(self.system.columns_x, (self.left.x, self.right.x)).tolist())
 
     @cached_property
     def struck(self) -> np.ndarray:
@@ -47,45 +43,41 @@ class Bar:
     @cached_property
     def on_beats(self) -> np.ndarray:
         """Its struck onsets without those of grace notes, which may come before the barline."""
-        main = self.onsets[(self.onsets != INSERTED) & ~self.line.small_columns[self.columns]]
+        main = self.onsets[(self.onsets != INSERTED) & ~self.system.grace_columns[self.columns]]
         return main if len(main) else self.struck
 
     @property
     def is_multi_rest(self) -> bool:
-        if len(self.struck):
-            return False
-        rests = self.line.system.signs(Kind.MULTI_REST)
-        xs = rests["x"][rests["belief"] > MULTI_REST_BELIEF]
-        return bool(np.any((xs > self.left.x) & (xs < self.right.x)))
+        return not len(self.struck) and any(self.left.x < x < self.right.x for x in self.system.multi_rests_x)
 
     @property
-    def opens_line(self) -> bool:
-        return self.left is self.line.barlines[0]
+    def opens_system(self) -> bool:
+        return self.left is self.system.barlines[0]
 
     @property
     def opens_piece(self) -> bool:
-        return self.line.opens_with_meter and self.opens_line
+        return self.system.opens_with_meter and self.opens_system
 
     def lead_spaces(self) -> float:
         """How much further in than a downbeat its first struck column stands: over 0 leaves room for a rest."""
         column = self.columns.start + int(np.argmax(self.onsets != INSERTED))
-        heads = self.line.heads
+        heads = self.system.heads
         first, own, stop = np.searchsorted(heads["column"], (self.columns.start, column, column + 1))
         if np.any((heads["belief"][first:own] > 0.5) & (heads["small"][first:own] < 0.5)):
             return np.inf
         signs = min(heads["signed"][own:stop].sum(), 2) + self.left.repeat_start
-        downbeat_x = self.line.music_x + HEADER_LEAD_SPACES if self.opens_line else self.left.x + LEAD_SPACES
-        return float(self.line.columns_x[column] - downbeat_x - ACCIDENTAL_SPACES * signs)
+        downbeat_x = self.system.music_x + HEADER_LEAD_SPACES if self.opens_system else self.left.x + LEAD_SPACES
+        return float(self.system.columns_x[column] - downbeat_x - ACCIDENTAL_SPACES * signs)
 
 
 @dataclass(eq=False)
 class Stretch:
     onsets: Onsets
-    bars: list[Bar]
+    bars: list[AlignedBar]
     start: int  # positions in the file
     end: int
     follows: "Stretch | None" = None  # the stretch before it in print, if nothing but `unplayed` lies between
-    unplayed: list[Bar] = field(default_factory=list)
+    unplayed: list[AlignedBar] = field(default_factory=list)
     on_grid: bool = False  # its barlines are the file's
 
     @property
@@ -96,10 +88,10 @@ class Stretch:
     @property
     def closes_file(self) -> bool:
         """The rest of the piece's last bar need not have been matched."""
-        return bool(np.sum(~self.onsets.rolled[self.end :]) <= RUN_SLACK_ONSETS * self.bars[-1].right.double)
+        return bool(np.sum(~self.onsets.rolled[self.end :]) <= SLACK_ONSETS * self.bars[-1].right.double)
 
     def barline(self, index: int) -> Barline:
-        """The one before that bar. Between two lines, the first's last."""
+        """The one before that bar. Between two systems, the first's last."""
         return self.bars[index - 1].right if index else self.bars[0].left
 
     def barline_windows(self) -> tuple[np.ndarray, np.ndarray]:
@@ -118,33 +110,34 @@ class Stretch:
         return self.end == len(self.onsets) and self.bars[-1].right.double and not self.bars[-1].right.repeat_end
 
     def runs_into(self, placed: Placement) -> bool:
-        return 0 <= placed.start - self.end <= (0 if self.bars[-1].right.repeat_end else RUN_SLACK_ONSETS)
+        return 0 <= placed.start - self.end <= (0 if self.bars[-1].right.repeat_end else SLACK_ONSETS)
 
 
-def _bars(phrase: Phrase, placed: Placement | None) -> list[Bar]:
+def _bars(phrase: Phrase, placed: Placement | None) -> list[AlignedBar]:
     onsets = placed.onsets if placed else np.full(len(phrase), INSERTED)
-    cuts = np.searchsorted(phrase.line.columns_x[phrase.columns], [barline.x for barline in phrase.barlines[1:-1]])
+    cuts = np.searchsorted(phrase.system.columns_x[phrase.columns], [barline.x for barline in phrase.barlines[1:-1]])
     return [
-        Bar(phrase.line, *sides, own)
+        AlignedBar(phrase.system, *sides, own)
         for sides, own in zip(itertools.pairwise(phrase.barlines), np.split(onsets, cuts), strict=True)
     ]
 
 
-def _may_be_ending(bars: list[Bar]) -> bool:
-    has_bracket = any(phrase.is_ending for bar in bars for phrase in bar.line.phrases)
-    return has_bracket or (bool(bars) and bars[-1].right.repeat_end)
+def _may_be_ending(bars: list[AlignedBar]) -> bool:
+    return any(bar.system.endings for bar in bars) or (bool(bars) and bars[-1].right.repeat_end)
 
 
-def gather(lines: list[Line], placements: dict[Phrase, Placement], onsets: Onsets) -> tuple[list[Stretch], list[Bar]]:
+def gather(
+    systems: list[PrintedSystem], placements: Placements, onsets: Onsets
+) -> tuple[list[Stretch], list[AlignedBar]]:
     """The stretches of one document, and all its bars that are in none."""
     stretches: list[Stretch] = []
-    others: list[Bar] = []
-    unplayed: list[Bar] = []  # since the last stretch
-    resting: list[Bar] = []  # bars without a struck note, since the last with one
-    for phrase in (phrase for line in lines if not line.is_ossia for phrase in line.phrases):
+    others: list[AlignedBar] = []
+    unplayed: list[AlignedBar] = []  # since the last stretch
+    resting: list[AlignedBar] = []  # bars without a struck note, since the last with one
+    for phrase in phrases_of(systems):
         placed, last = placements.get(phrase), stretches[-1] if stretches else None
         bars = _bars(phrase, placed)
-        if placed is None and not np.any(telling(phrase.heads)):
+        if placed is None and not np.any(is_struck(phrase.system.heads[phrase.heads])):
             (last.bars if last and not unplayed and not last.has_ended() else resting).extend(bars)
         elif placed is None:
             unplayed += resting + bars

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scoregaze.aligning.bars import Bar, Stretch
+from scoregaze.aligning.bars.stretches import AlignedBar, Stretch
 from scoregaze.reference.model import ON_GRID_QUARTERS
 
 NEARBY_BARS = 7
@@ -49,7 +49,7 @@ def _barline_times(stretch: Stretch) -> np.ndarray:
     return np.maximum.accumulate(np.clip(np.where(is_early, latest, times), 0, latest))
 
 
-def _count(bars: list[Bar], lengths: np.ndarray) -> None:
+def _count(bars: list[AlignedBar], lengths: np.ndarray) -> None:
     """A bar counts for one if it is about as long as a neighbour. Otherwise a barline was missed, or imagined."""
     lengths = np.maximum(lengths, 1e-6)
     shares = (lengths / local_medians(lengths)).tolist()
@@ -59,7 +59,7 @@ def _count(bars: list[Bar], lengths: np.ndarray) -> None:
             bar.count = 0
             if index > 1:
                 bars[index - 1].count = 1
-        elif bar.opens_line and not bar.right.belief:  # a line without barlines
+        elif bar.opens_system and not bar.right.belief:  # a system without barlines
             bar.count = None
         elif bar.is_multi_rest:
             bar.count = round(share) if abs(share - round(share)) < MULTI_REST_SLACK else None

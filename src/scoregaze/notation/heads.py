@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from scoregaze.notation.pitches import OCTAVE_SHIFTS
+from scoregaze.notation.score import HEAD, UNMARKED
 from scoregaze.notation.spelling import ALTO, BASS, TREBLE
 from scoregaze.vision.staves import HEADER_SPACES, DetectedStaff
 from scoregaze.vision.vocabulary import CLEFS, Accidental, Kind, Ottava
@@ -14,42 +16,38 @@ KEY_GAP_SPACES = 2.1
 KEY_LEAD_SPACES = 4  # after its clef or barline
 # The belief that a signature's signs need together: at a staff's start, and further on if there is one or are several.
 OPENING_KEY_BELIEF, LONE_SIGN_BELIEF, SEVERAL_SIGNS_BELIEF = 0.4, 0.85, 1.4
+BRACKET_SHARE = 0.48  # of the belief in an octave line under an ending's bracket
 BINDING_HEAD = 0.4  # the accidental of a fainter head does not hold for the bar
 
-UNMARKED = 9  # no accidental is in force
-OCTAVES = np.array([0, 1, -1])  # by Ottava
-HEAD = np.dtype(
-    [
-        ("staff", "i8"), ("x", "f8"), ("own_x", "f8"), ("step", "i8"), ("column", "i8"),
-        ("belief", "f8"), ("beside", "f8", 2), ("tied", "f8"), ("small", "f8"), ("stroked", "f8"),
-        ("value", "i8"), ("dotted", "?"), ("ottava", "f8", len(Ottava)), ("signed", "?"), ("accidental", "i8"),
-        ("key", "i8"), ("seen_clef", "i8"), ("clef_was_seen", "?"),
-        # Latent: first as they were seen, and then as the MIDI file settles them.
-        ("clef", "i8"), ("octave", "i8"), ("transposition", "i8"), ("silent", "?"),
-    ],
-    align=True,
-)  # fmt: skip
 
-
-def read_heads(staff: DetectedStaff, barlines_x: np.ndarray, usual_clef: int, usual_key: int) -> np.ndarray:
-    """The staff's heads. The usual clef and key stand in where the staff's start is not to be seen."""
-    marks = staff.of_kind(Kind.HEAD)
-    heads = np.zeros(len(marks), HEAD)
+def read_heads(staff: DetectedStaff, barlines_x: np.ndarray, usual_clef: int) -> np.ndarray:
+    """The staff's heads, as HEAD. The usual clef stands in where none is in sight."""
+    chosen = np.flatnonzero(staff.marks["kind"] == Kind.HEAD)
+    marks, heads = staff.marks.take(chosen), np.zeros(len(chosen), HEAD)
     for shared in ("step", "belief", "beside", "tied", "small", "stroked", "ottava"):
         heads[shared] = marks[shared]
-    heads["own_x"], heads["value"], heads["dotted"] = marks["x"], marks["value"].argmax(axis=1), marks["dotted"] > 0.5
+    heads["mark"], heads["staff_x"] = chosen, marks["x"]
+    heads["value"], heads["dotted"] = marks["value"].argmax(axis=1), marks["dotted"] > 0.5
     clefs_x, clefs = _clefs(staff)
-    has_header = bool(clefs) and clefs_x[0] < staff.left + HEADER_SPACES
-    in_force = np.searchsorted(clefs_x, marks["x"])
-    heads["clef"] = heads["seen_clef"] = np.array([usual_clef, *clefs])[in_force]
-    heads["clef_was_seen"] = in_force > 0
+    clef = np.searchsorted(clefs_x, marks["x"])
+    heads["clef"], heads["clef_was_seen"] = np.array([usual_clef, *clefs])[clef], clef > 0
     keys_x, keys = _keys(staff, [*clefs_x, *barlines_x.tolist()])
-    heads["key"] = np.array([0 if has_header else usual_key, *keys])[np.searchsorted(keys_x, marks["x"])]
-    heads["octave"] = OCTAVES[marks["ottava"].argmax(axis=1)]
+    key = np.searchsorted(keys_x, marks["x"])
+    has_header = bool(clefs) and clefs_x[0] < staff.left + HEADER_SPACES
+    heads["key"], heads["key_was_seen"] = np.array([0, *keys])[key], (key > 0) | has_header
+    heads["octave"] = OCTAVE_SHIFTS[marks["ottava"].argmax(axis=1)]
     signs = marks["accidental"].argmax(axis=1)
     heads["signed"] = signs != Accidental.NONE
     heads["accidental"] = _accidentals_in_force(heads, signs, np.searchsorted(barlines_x, marks["x"]))
     return heads
+
+
+def doubt_octave_line(heads: np.ndarray, bracketed: np.ndarray) -> None:
+    """A first ending's bracket looks like an octave line."""
+    mistaken = BRACKET_SHARE * heads["ottava"][:, Ottava.UP] * bracketed
+    heads["ottava"][:, Ottava.UP] -= mistaken
+    heads["ottava"][:, Ottava.NONE] += mistaken
+    heads["octave"] = OCTAVE_SHIFTS[heads["ottava"].argmax(axis=1)]
 
 
 def _clefs(staff: DetectedStaff) -> tuple[list[float], list[int]]:

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from scoregaze.aligning.bars import Bar, Stretch
-from scoregaze.aligning.lattice import INSERTED
+from scoregaze.aligning.bars.stretches import AlignedBar, Stretch
+from scoregaze.aligning.model.phrases import INSERTED
+from scoregaze.notation.score import Barline
 from scoregaze.reference.form import grid_bar
-from scoregaze.reference.model import ON_GRID_QUARTERS, Reference
+from scoregaze.reference.model import ON_GRID_QUARTERS
 from scoregaze.reference.onsets import Onsets
-from scoregaze.vision.systems import Barline
 
 TRUE_GRID_AGREEMENT = 0.72
 UNDOUBTED_BARLINE = 0.9
@@ -51,7 +51,7 @@ def time_on_grid(stretch: Stretch) -> np.ndarray:
             times[index] = _among_rests(stretch, times, index, earliest[index])
         else:
             times[index] = _off_grid_time(stretch, times, index, min(latest[index], reference.end))
-    times = _share_out(np.maximum.accumulate(times), stretch.bars, reference)
+    times = np.maximum.accumulate(times)
     opened = np.searchsorted(reference.bar_starts, times - ON_GRID_QUARTERS)
     for bar, count in zip(stretch.bars, np.diff(opened).tolist(), strict=True):
         bar.count = count
@@ -64,7 +64,7 @@ def _grid_bars(onsets: Onsets, chosen: np.ndarray) -> np.ndarray:
 
 def _mend_barlines(stretch: Stretch) -> None:
     """Takes out stems that were taken for a barline, and puts in the barlines that were missed."""
-    mended: list[Bar] = []
+    mended: list[AlignedBar] = []
     for bar in stretch.bars:
         if mended and _are_one_bar(mended[-1], bar, stretch.onsets):
             before = mended.pop()
@@ -73,26 +73,26 @@ def _mend_barlines(stretch: Stretch) -> None:
     stretch.bars = mended
 
 
-def _are_one_bar(before: Bar, bar: Bar, onsets: Onsets) -> bool:
+def _are_one_bar(before: AlignedBar, bar: AlignedBar, onsets: Onsets) -> bool:
     is_doubtful = before.right is bar.left and bar.left.belief < UNDOUBTED_BARLINE and not bar.left.double
     if not (is_doubtful and len(before.struck) and len(bar.struck)):
         return False
     return bool(_grid_bars(onsets, before.struck[-1]) == _grid_bars(onsets, bar.struck[0]))
 
 
-def _cut_at_grid(bar: Bar, onsets: Onsets) -> Iterator[Bar]:
+def _cut_at_grid(bar: AlignedBar, onsets: Onsets) -> Iterator[AlignedBar]:
     grid = _grid_bars(onsets, bar.struck)
-    xs, struck = bar.line.columns_x[bar.columns], np.flatnonzero(bar.onsets != INSERTED)
+    xs, struck = bar.system.columns_x[bar.columns], np.flatnonzero(bar.onsets != INSERTED)
     left, done = bar.left, 0
     for step in np.flatnonzero(grid[1:] != grid[:-1]).tolist():
         low, high = xs[struck[step : step + 2]]
-        seen = [x for x in bar.line.doubtful_barlines_x if low < x < high]
+        seen = [x for x in bar.system.doubtful_barlines_x if low < x < high]
         if seen or min(np.sum(grid == grid[step]), np.sum(grid == grid[step + 1])) > UNSEEN_BAR_SHARE * len(grid):
             barline = Barline(seen[0] if seen else (low + xs[struck[step] + 1]) / 2, 0)
             cut = int(np.searchsorted(xs, barline.x))
-            yield Bar(bar.line, left, barline, bar.onsets[done:cut])
+            yield AlignedBar(bar.system, left, barline, bar.onsets[done:cut])
             left, done = barline, cut
-    yield bar if left is bar.left else Bar(bar.line, left, bar.right, bar.onsets[done:])
+    yield bar if left is bar.left else AlignedBar(bar.system, left, bar.right, bar.onsets[done:])
 
 
 def _lines_for(barlines: list[int], lines: np.ndarray, stretch: Stretch, is_open: bool) -> np.ndarray:
@@ -130,15 +130,6 @@ def _off_grid_time(stretch: Stretch, times: np.ndarray, index: int, latest: floa
         return float(opens)
     nearest = opens if latest - opens < closes - latest else closes
     barline = stretch.barline(index)
-    is_within_line = 0 < index < len(bars) and barline is bars[index].left
+    is_within_system = 0 < index < len(bars) and barline is bars[index].left
     is_near = abs(latest - nearest) < NEAR_LINE_SHARE * (closes - opens)
-    return float(nearest if (is_near or is_within_line) and not barline.double and nearest not in times else latest)
-
-
-def _share_out(times: np.ndarray, bars: list[Bar], reference: Reference) -> np.ndarray:
-    """A bar of no length beside one of double length comes of a held note that was matched to the wrong head."""
-    lines = grid_bar(reference, times)
-    for index in np.flatnonzero((lines[2:] - lines[:-2] == 2) & (np.diff(lines)[1:] != 1)).tolist():
-        if not (bars[index].is_multi_rest or bars[index + 1].is_multi_rest or bars[index].right.double):
-            times[index + 1] = reference.bar_starts[lines[index] + 1]
-    return times
+    return float(nearest if (is_near or is_within_system) and not barline.double and nearest not in times else latest)

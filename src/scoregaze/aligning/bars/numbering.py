@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from scoregaze.aligning.bars import Bar, Stretch
-from scoregaze.aligning.pace import SPLIT_BAR_SLACK
-from scoregaze.aligning.replays import EXPLAINED_SHARE, Replay
-from scoregaze.aligning.timing import is_pickup
+from scoregaze.aligning.bars.pace import SPLIT_BAR_SLACK
+from scoregaze.aligning.bars.replays import EXPLAINED_SHARE, Replay
+from scoregaze.aligning.bars.stretches import AlignedBar, Stretch
+from scoregaze.aligning.bars.timing import is_pickup
 from scoregaze.reference.form import first_full_bar, grid_bar, origin_is_clear, repetitions
 from scoregaze.reference.model import ON_GRID_QUARTERS
 
@@ -16,12 +16,12 @@ STRAY_ONSETS = 2  # so few notes between two stretches are no bar
 PACE_BARS = 3  # after the first, which say how long a full one is
 
 
-Anchor = tuple[Bar, int, str]  # a bar whose number is known, that number, and how it is known
+Anchor = tuple[AlignedBar, int, str]  # a bar whose number is known, that number, and how it is known
 
 
 def number_bars(stretches: list[Stretch], replays: list[Replay], pins: Mapping[tuple[int, int], int]) -> None:
     """`stretches` are those of all documents, in the file's order."""
-    passages: list[list[Bar]] = []
+    passages: list[list[AlignedBar]] = []
     openers: list[tuple[Stretch, Stretch | None]] = []
     for index, stretch in enumerate(stretches):
         before = max(stretches[:index], key=lambda other: other.times[1], default=None)
@@ -35,10 +35,10 @@ def number_bars(stretches: list[Stretch], replays: list[Replay], pins: Mapping[t
         numbered = [bar for passage in passages for bar in passage if bar.number is not None]
         if anchor := _shown_before(stretch, numbered) or _counted(stretch, replays) or _inferred(stretch, before):
             _count_from(bars, *anchor)
-        pinned = [bar for bar in bars if bar.opens_line and (bar.line.page, bar.line.number) in pins]
+        pinned = [bar for bar in bars if bar.opens_system and (bar.system.page, bar.system.number) in pins]
         for bar in pinned:
             reached = bars if bar is pinned[0] else bars[bars.index(bar) :]
-            _count_from(reached, bar, pins[bar.line.page, bar.line.number], PINNED)
+            _count_from(reached, bar, pins[bar.system.page, bar.system.number], PINNED)
 
 
 def _comes_next(before: Stretch, stretch: Stretch, replays: list[Replay]) -> bool:
@@ -66,7 +66,7 @@ def _note_split_bar(before: Stretch, stretch: Stretch) -> None:
             stretch.bars[0].count = 0
 
 
-def _shown_before(stretch: Stretch, numbered: list[Bar]) -> Anchor | None:
+def _shown_before(stretch: Stretch, numbered: list[AlignedBar]) -> Anchor | None:
     """A bar that another picture shows too."""
     known = [other for other in numbered if other.end is not None]
     same = np.abs(np.subtract.outer([bar.end or 0 for bar in stretch.bars], [bar.end or 0 for bar in known]))
@@ -81,7 +81,7 @@ def _counted(stretch: Stretch, replays: list[Replay]) -> Anchor | None:
     is_early = (first.start or 0) <= stretch.onsets.reference.notes["start"][0] + ON_GRID_QUARTERS
     opens_file = stretch.start <= STRAY_ONSETS and (first.opens_piece or is_early)
     opens_again = any(replay.covers(time) and replay.move(time) <= began for replay in replays)
-    if first.line.cut_left or not (opens_file or opens_again):
+    if first.system.cut_left or not (opens_file or opens_again):
         return None
     full_length = np.median([bar.length for bar in stretch.bars[1 : 1 + PACE_BARS] or [first]])
     return first, 0 if is_pickup(first, stretch, float(full_length)) else 1, COUNTED
@@ -107,8 +107,8 @@ def _inferred(stretch: Stretch, before: Stretch | None) -> Anchor | None:
     return first, known_number + here - known_bar, INFERRED
 
 
-def _count_from(bars: list[Bar], anchor: Bar, number: int, numbering: str) -> None:
-    def step(bar: Bar, following: Bar) -> int | None:
+def _count_from(bars: list[AlignedBar], anchor: AlignedBar, number: int, numbering: str) -> None:
+    def step(bar: AlignedBar, following: AlignedBar) -> int | None:
         return None if bar.count is None else max(bar.count, 1) - (following.count == 0)
 
     at = bars.index(anchor)

@@ -1,4 +1,4 @@
-"""Gives each head its MIDI note, once the columns have their onsets.
+"""Gives each head its note, once the columns have their onsets.
 
 A head claims notes with a strength: the belief in the head, times that in a reading of it, times the fit in time.
 """
@@ -8,12 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoregaze.aligning.bars import Bar
-from scoregaze.aligning.lattice import INSERTED
-from scoregaze.aligning.lines import Line
-from scoregaze.aligning.notation import HEAD
-from scoregaze.aligning.ornaments import notes_behind
-from scoregaze.aligning.readings import Readings, readings
+from scoregaze.aligning.bars.stretches import AlignedBar
+from scoregaze.aligning.bars.timing import BarsBySystem
+from scoregaze.aligning.model.hypothesis import Hypotheses, Hypothesis
+from scoregaze.aligning.model.phrases import INSERTED
+from scoregaze.aligning.model.states import States
+from scoregaze.aligning.notes.ornaments import notes_behind
+from scoregaze.notation.pitches import Spellings
+from scoregaze.notation.score import PrintedSystem
 from scoregaze.reference.model import ON_GRID_QUARTERS
 from scoregaze.reference.onsets import NO_NOTE, PITCHES, Onsets
 
@@ -42,46 +44,48 @@ HELD = 2  # the last way of claiming a note, after striking the next one of that
 
 
 @dataclass(frozen=True)
-class Voicing:
-    """One line's. All is by head."""
+class Links:
+    """From one system's heads to the notes. All is by head."""
 
+    hypothesis: Hypothesis
     behind: dict[int, list[int]]  # further notes of a head's trill or tremolo
     notes: np.ndarray  # index into the onsets' notes, or NO_NOTE
     degrees: np.ndarray
-    pitches: np.ndarray  # as read, for a head without a note
+    pitches: np.ndarray  # as they sound; the plain one, for a head without a note
     tied: np.ndarray
     reached: np.ndarray  # when the music gets to the head
     bar_ends: np.ndarray
 
 
-def voice(bars: dict[Line, list[Bar]], onsets: Onsets) -> dict[Line, Voicing]:
-    """For the lines of one document. They are taken a page at a time, which is quicker and keeps the arrays small."""
-    voicings: dict[Line, Voicing] = {}
-    for _, on_page in itertools.groupby(bars, lambda line: line.page):
-        voicings |= _voice_page({line: bars[line] for line in on_page}, onsets)
+def link_heads(bars: BarsBySystem, hypotheses: Hypotheses, states: States) -> dict[PrintedSystem, Links]:
+    """For the systems of one document. They are taken a page at a time, which is quick and keeps the arrays small."""
+    found: dict[PrintedSystem, Links] = {}
+    onsets = states.onsets
+    for _, on_page in itertools.groupby(bars, lambda system: system.page):
+        found |= _link_page({system: bars[system] for system in on_page}, hypotheses, states)
     owners = {
-        note: (voicing, head)
-        for voicing in voicings.values()
-        for head, note in enumerate(np.where(voicing.tied, NO_NOTE, voicing.notes).tolist())
+        note: (links, head)
+        for links in found.values()
+        for head, note in enumerate(np.where(links.tied, NO_NOTE, links.notes).tolist())
         if note != NO_NOTE
     }
-    bar_ends = {note: voicing.bar_ends[head] for note, (voicing, head) in owners.items()}
+    bar_ends = {note: links.bar_ends[head] for note, (links, head) in owners.items()}
     for note, others in notes_behind(bar_ends, onsets).items():
-        voicing, head = owners[note]
-        voicing.behind[head] = others
-        voicing.reached[head] = onsets.notes["start"][min(note, *others)]
-    return voicings
+        links, head = owners[note]
+        links.behind[head] = others
+        links.reached[head] = onsets.notes["start"][min(note, *others)]
+    return found
 
 
-def _voice_page(bars: dict[Line, list[Bar]], onsets: Onsets) -> dict[Line, Voicing]:
-    heads = np.concatenate([line.heads for line in bars], dtype=HEAD)
-    timed = [_column_times(line, own, onsets)[:, line.heads["column"]] for line, own in bars.items()]
+def _link_page(bars: BarsBySystem, hypotheses: Hypotheses, states: States) -> dict[PrintedSystem, Links]:
+    page, onsets = Hypothesis.joined(hypotheses[system] for system in bars), states.onsets
+    timed = [_column_times(system, own, onsets)[:, system.heads["column"]] for system, own in bars.items()]
     at, when, bar_ends = np.concatenate(timed, axis=1)
-    read, played = readings(heads), ~np.isnan(when) & ~heads["silent"]
+    heads, read, played = page.heads, page.spellings(), ~np.isnan(when) & ~page.assumed["silent"]
     now = np.where(played, when, 0)[:, None]
     before, after = onsets.notes_around(read.pitches, now)
     candidates = np.array([after, before, before])
-    struck = _struck_fits(heads[:, None], read, candidates[:HELD], at.astype(int)[:, None], now, onsets)
+    struck = _struck_fits(heads[:, None], read, candidates[:HELD], at.astype(int)[:, None], now, states)
     fits = np.array([*struck, _held_fits(heads[:, None], read, before, now, onsets)])
     claims = fits * (candidates != NO_NOTE) * (read.probabilities * (heads["belief"] * played)[:, None])
     claims *= claims >= np.where(heads["belief"] > FAINT_HEAD, LEAST_CLAIM, LEAST_FAINT_CLAIM)[:, None]
@@ -89,19 +93,20 @@ def _voice_page(bars: dict[Line, list[Bar]], onsets: Onsets) -> dict[Line, Voici
     rows, is_tied = np.arange(len(heads)), ways == HELD
     reached = np.where((notes != NO_NOTE) & ~is_tied, onsets.notes["start"][notes], when)
     by_head = (notes, read.degrees[rows, chosen], read.pitches[rows, chosen], is_tied, reached, bar_ends)
-    edges = itertools.pairwise(itertools.accumulate((len(line.heads) for line in bars), initial=0))
+    edges = itertools.pairwise(itertools.accumulate((len(system.heads) for system in bars), initial=0))
     return {
-        line: Voicing({}, *(array[slice(*own)] for array in by_head)) for line, own in zip(bars, edges, strict=True)
+        system: Links(hypotheses[system], {}, *(array[slice(*own)] for array in by_head))
+        for system, own in zip(bars, edges, strict=True)
     }
 
 
-def _column_times(line: Line, bars: list[Bar], onsets: Onsets) -> np.ndarray:
+def _column_times(system: PrintedSystem, bars: list[AlignedBar], onsets: Onsets) -> np.ndarray:
     """(3, columns): onset, time and bar's end. Without an onset, the place in the bar gives a time; NaN if unplayed."""
-    found = np.tile([[INSERTED], [np.nan], [np.nan]], len(line.columns_x))
+    found = np.tile([[INSERTED], [np.nan], [np.nan]], len(system.columns_x))
     for bar in bars:
         if bar.start is None or bar.end is None:
             continue
-        xs, known, struck = line.columns_x[bar.columns], onsets.starts[bar.onsets], bar.onsets != INSERTED
+        xs, known, struck = system.columns_x[bar.columns], onsets.starts[bar.onsets], bar.onsets != INSERTED
         if not struck.all():
             anchors = list(zip(xs[struck], known[struck], strict=True))
             if not struck[0]:
@@ -114,10 +119,11 @@ def _column_times(line: Line, bars: list[Bar], onsets: Onsets) -> np.ndarray:
 
 
 def _struck_fits(
-    heads: np.ndarray, read: Readings, notes: np.ndarray, at: np.ndarray, now: np.ndarray, onsets: Onsets
+    heads: np.ndarray, read: Spellings, notes: np.ndarray, at: np.ndarray, now: np.ndarray, states: States
 ) -> np.ndarray:
+    onsets = states.onsets
     theirs, position = onsets.of_note[notes], np.searchsorted(onsets.starts, now - 1e-6)
-    is_loose = (at == INSERTED) | (heads["small"] > 0.5) | (onsets.presence[read.pitches, at] > 0)
+    is_loose = (at == INSERTED) | (heads["small"] > 0.5) | (states.presence[read.pitches, at] > 0)
     near = np.where(is_loose | onsets.ornamental[notes], NEAR_LOOSE_FIT, NEAR_FIT)
     near *= np.exp(-np.abs(theirs - position) / NEAR_ONSETS) * (1 - TIED_NEAR_LOSS * heads["tied"])
     near *= np.abs(onsets.notes["start"][notes] - now) < NEAR_QUARTERS
@@ -127,7 +133,7 @@ def _struck_fits(
     return np.where(theirs == at, 1 - TIED_STRUCK_LOSS * heads["tied"], near)
 
 
-def _held_fits(heads: np.ndarray, read: Readings, notes: np.ndarray, now: np.ndarray, onsets: Onsets) -> np.ndarray:
+def _held_fits(heads: np.ndarray, read: Spellings, notes: np.ndarray, now: np.ndarray, onsets: Onsets) -> np.ndarray:
     tied, overdue = heads["tied"], now - onsets.notes["end"][notes]
     fits = LONG_RELEASED_FIT * tied * (tied > 0.5)
     fits = np.where(overdue < RELEASED_QUARTERS, RELEASED_FIT[0] + RELEASED_FIT[1] * tied, fits)

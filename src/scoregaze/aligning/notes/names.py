@@ -1,0 +1,41 @@
+"""Names heads as they are printed. The reference may settle what the page left in doubt, and no more."""
+
+import numpy as np
+
+from scoregaze.aligning.notes.links import Links
+from scoregaze.notation.pitches import names, plain_degrees, plain_pitches
+from scoregaze.notation.spelling import BASS, TREBLE
+
+OCTAVE_LINE_BELIEF = 0.005  # an octave line that was missed still leaves this much on one of its heads
+
+
+def name_heads(links: Links) -> tuple[list[str], int]:
+    """Each head's name, and the semitones by which the top staff that is played sounds above its names."""
+    heads, assumed = links.hypothesis.heads, links.hypothesis.assumed
+    octaves = _unprinted_octaves(links)
+    semitones, is_silent = assumed["transposition"] + 12 * octaves, assumed["silent"]
+    degrees = np.where(is_silent, plain_degrees(heads), links.degrees - 7 * octaves)
+    pitches = np.where(is_silent, plain_pitches(heads), links.pitches - semitones)
+    staves = np.where(is_silent, np.inf, heads["staff"])
+    top = np.sort(semitones[staves == staves.min(initial=np.inf)])
+    return names(degrees, pitches), int(top[len(top) // 2]) if len(top) else 0
+
+
+def _unprinted_octaves(links: Links) -> np.ndarray:
+    """For each head, the octaves by which it is played away from where it was seen, with no sign in print."""
+    heads, assumed = links.hypothesis.heads, links.hypothesis.assumed
+    played = np.rint((links.degrees - assumed["clef"] - heads["step"]) / 7).astype(int)
+    moved = (played - heads["octave"]) * ~assumed["silent"]
+    for staff, octave in {(heads["staff"][head], played[head]) for head in np.flatnonzero(moved)}:
+        mine = (heads["staff"] == staff) & (played == octave) & (moved != 0)
+        is_faintly_seen = abs(octave) < 2 and heads["ottava"][mine, octave].max() > OCTAVE_LINE_BELIEF
+        if is_faintly_seen or _has_octave_clef(heads["staff"] == staff, assumed):
+            moved[mine] = 0
+    return moved
+
+
+def _has_octave_clef(mine: np.ndarray, assumed: np.ndarray) -> bool:
+    """A treble staff that sounds an octave under the others is a tenor's, unless it may be a keyboard's right hand."""
+    others = assumed[~mine & ~assumed["silent"]]
+    is_lowered = np.all((assumed["clef"][mine] == TREBLE) & (assumed["octave"][mine] == -1))
+    return bool(is_lowered and np.any((others["clef"] != BASS) & (others["octave"] == 0)))

@@ -1,0 +1,78 @@
+"""How far each placed system is to be trusted, and where else in the reference it may be."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from scoregaze import result
+from scoregaze.aligning.bars.replays import Replay
+from scoregaze.aligning.model.phrases import Phrase, phrases_of
+from scoregaze.aligning.search.documents import SAME_PLACE_QUARTERS
+from scoregaze.aligning.search.locating import Located
+from scoregaze.aligning.search.verdict import Verdict, runs
+from scoregaze.notation.pitches import is_struck
+from scoregaze.notation.score import PrintedSystem
+
+# A system's logit rises with its own agreement, and with that of each neighbour.
+OWN_WEIGHT, EVEN_AGREEMENT = 12, 0.62
+NEIGHBOUR_WEIGHT, EVEN_NEIGHBOUR, BEST_NEIGHBOUR = 2, 0.4, 0.85
+UNFINISHED_LOGIT = 0.5
+RUN_SCORE_SCALE = 8
+IN_DOUBT = 0.5
+RIVAL_TEMPER = 1.5
+LEAST_RIVAL_SCORE = -7.5
+
+
+def rate(matched: dict[PrintedSystem, result.System], located: Located, replays: list[Replay]) -> None:
+    """Sets the confidence and the other readings of one document's matched systems."""
+    chances = dict(_chances(located.verdict))
+    for system, reported in matched.items():
+        chance = chances.get(system, IN_DOUBT)
+        starts = [measure.start for measure in reported.measures if measure.start is not None]
+        if starts != sorted(starts):  # first time through, a system never goes backward
+            chance = min(chance, IN_DOUBT)
+        others = list(_other_readings(system, reported, located, replays)) if located.rivals else []
+        reported.other_readings = [reading for reading, _ in others]
+        reported.confidence = round(chance / (1 + sum(float(np.exp(score / RIVAL_TEMPER)) for _, score in others)), 3)
+
+
+def _chances(verdict: Verdict) -> Iterator[tuple[PrintedSystem, float]]:
+    """The chance that each system is rightly placed, if no other place fits as well."""
+    last_phrases = {phrase.system: phrase for phrase in verdict.placements}
+    for run in runs(verdict.placements):
+        systems = list(dict.fromkeys(phrase.system for phrase in run))
+        shares = [verdict.agreements[system].share for system in systems]
+        for index, system in enumerate(systems):
+            logit = OWN_WEIGHT * (shares[index] - EVEN_AGREEMENT)
+            for neighbour in shares[max(index - 1, 0) : index] + shares[index + 1 : index + 2]:
+                logit += NEIGHBOUR_WEIGHT * (min(neighbour, BEST_NEIGHBOUR) - EVEN_NEIGHBOUR)
+            if _leaves_notes(last_phrases[system]):
+                logit = min(logit, UNFINISHED_LOGIT)
+            yield system, float((1 - np.exp(-verdict.run_scores[system] / RUN_SCORE_SCALE)) / (1 + np.exp(-logit)))
+
+
+def _leaves_notes(last: Phrase) -> bool:
+    """Whether notes that are no skipped ending follow a system's last placed phrase, and so have no times."""
+    system = last.system
+    before_ending = last.first_bar + len(last.barlines) - 1 in system.endings or system.barlines[-1].repeat_end
+    return not before_ending and bool(is_struck(system.heads[last.heads.stop :]).any())
+
+
+def _other_readings(
+    system: PrintedSystem, reported: result.System, located: Located, replays: list[Replay]
+) -> Iterator[tuple[result.OtherReading, float]]:
+    """The system's other places in the reference, with their scores against the chosen one's."""
+    chosen, onsets = located.verdict.placements, located.states.onsets
+    phrases = [phrase for phrase in phrases_of([system]) if phrase in chosen]
+    if not phrases or reported.start is None or reported.end is None:
+        return
+    here = onsets.position_times[[chosen[phrase].start for phrase in phrases]]
+    # The same print played again is no other reading.
+    taken = [here, *(np.where(replay.covers(here), replay.move(here), here) for replay in replays)]
+    for rival in located.rivals:
+        there = onsets.position_times[[rival.placements.get(phrase, chosen[phrase]).start for phrase in phrases]]
+        differs = np.abs(np.array(taken) - there).min(axis=0) > SAME_PLACE_QUARTERS
+        if rival.score > LEAST_RIVAL_SCORE and np.average(differs, weights=list(map(len, phrases))) > 0.5:
+            taken.append(there)
+            ends = onsets.reference.quarters(np.array([reported.start, reported.end])) + (there - here)[[0, -1]]
+            yield result.OtherReading(*onsets.reference.seconds(ends).round(3).tolist()), rival.score

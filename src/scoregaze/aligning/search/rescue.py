@@ -1,0 +1,46 @@
+"""Tries other clefs on a system that the path left out, although it placed a neighbour."""
+
+import itertools
+
+import numpy as np
+
+from scoregaze.aligning.model.hypothesis import Hypotheses, Hypothesis
+from scoregaze.aligning.model.lattice import Lattice
+from scoregaze.aligning.model.phrases import Placements, phrases_of
+from scoregaze.aligning.model.states import States
+from scoregaze.aligning.search.latent import USUAL_CLEFS
+from scoregaze.notation.score import PrintedSystem
+from scoregaze.notation.spelling import TREBLE
+
+REACH_ONSETS = 2  # for each column
+MAX_STAVES = 4
+LEAST_SCORE = 15.0
+CLEFS_AND_OCTAVES = (*((clef, 0) for clef in USUAL_CLEFS), (TREBLE, -1))
+
+
+def rescued(hypotheses: Hypotheses, placements: Placements, states: States) -> Hypotheses:
+    starts = {phrase.system: placed.start for phrase, placed in reversed(placements.items())}
+    ends = {phrase.system: placed.end for phrase, placed in placements.items()}
+    stranded = {}  # with the position near which each would be
+    for before, after in itertools.pairwise(system for system in hypotheses if not system.is_ossia):
+        if before in ends and after not in ends and len(after.heads):
+            stranded[after] = ends[before]
+        elif after in starts and before not in starts and len(before.heads) and starts[after]:
+            stranded[before] = starts[after]
+    return {**hypotheses, **{one: _best_clef(one, hypotheses[one], states, near) for one, near in stranded.items()}}
+
+
+def _best_clef(system: PrintedSystem, plain: Hypothesis, states: States, near: int) -> Hypothesis:
+    phrase, reach = max(phrases_of([system]), key=len), REACH_ONSETS * len(system.columns_x)
+    first = max(near - reach, 0)
+    entry = np.zeros(min(near + reach, len(states)) + 1 - first)
+    best, best_score = plain, max(LEAST_SCORE, len(phrase))
+    staves, clefs = system.heads["staff"], plain.assumed["clef"]
+    for staff, (clef, octave) in itertools.product(np.unique(staves)[:MAX_STAVES], CLEFS_AND_OCTAVES):
+        opening_clef = clefs[staves == staff][0]
+        if octave or clef != opening_clef:
+            opening = (staves == staff) & (clefs == opening_clef)
+            tried = plain.assuming(opening, clef=clef, octave=plain.assumed["octave"][opening] + octave)
+            if (score := Lattice(phrase, tried, states).exits(entry, first).max()) > best_score:
+                best, best_score = tried, score
+    return best

@@ -1,0 +1,112 @@
+"""Reads what vision detected as a `PrintedScore`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from scoregaze.notation.barlines import bar_bounds, ending_bars, opening_signs
+from scoregaze.notation.columns import in_columns
+from scoregaze.notation.heads import doubt_octave_line, read_heads
+from scoregaze.notation.score import HEAD, PrintedPage, PrintedScore, PrintedStaff, PrintedSystem
+from scoregaze.notation.spelling import ALTO, BASS, TREBLE
+from scoregaze.vision.detection import Detection
+from scoregaze.vision.staves import HEADER_SPACES
+from scoregaze.vision.systems import DetectedSystem
+from scoregaze.vision.vocabulary import CLEFS, Kind
+
+FULL_WIDTH_SHARE = 0.7
+OSSIA_SHARE = 0.8  # of its neighbours' size
+MULTI_REST_BELIEF = 0.3
+
+
+def read_score(documents: Sequence[Sequence[Detection]]) -> PrintedScore:
+    """`documents` has what was detected on each page of each picture file."""
+    pages = [(document, detection) for document, detections in enumerate(documents) for detection in detections]
+    return PrintedScore(
+        tuple(PrintedPage(document, _read_page(detection, page)) for page, (document, detection) in enumerate(pages))
+    )
+
+
+def _read_page(detection: Detection, page: int) -> tuple[PrintedSystem, ...]:
+    systems: list[PrintedSystem] = []
+    for index, sheet in enumerate(detection.sheets):
+        for system, is_ossia in zip(sheet.systems, _ossias(sheet.systems), strict=True):
+            systems.append(_read_system(system, page, len(systems), index, is_ossia))
+    return tuple(_with_usual_key(systems))
+
+
+def _ossias(systems: list[DetectedSystem]) -> list[bool]:
+    """Which systems are much smaller than the nearest of full width, on both sides."""
+    sizes = np.array([max(staff.curve.space for staff in system.staves) for system in systems])
+    widths = sizes * [system.staves[0].right - system.staves[0].left for system in systems]
+    full = np.flatnonzero(widths > FULL_WIDTH_SHARE * widths.max())
+    nearest = [[*full[full < index][-1:], *full[full > index][:1]] for index in range(len(systems))]
+    return [
+        bool(others and size < OSSIA_SHARE * sizes[others].min()) for size, others in zip(sizes, nearest, strict=True)
+    ]
+
+
+def _read_system(system: DetectedSystem, page: int, number: int, sheet: int, is_ossia: bool) -> PrintedSystem:
+    barlines = system.barlines()
+    sure = [barline for barline in barlines if barline.belief >= 0.5 or barline.is_repeat]
+    sure_x = np.array([barline.x for barline in sure])
+    heads, columns_x = in_columns(_heads(system, sure_x))
+    clear_x = heads["x"][heads["belief"] > 0.5]
+    left, right = system.ends
+    signs = system.signs(*CLEFS, Kind.KEY_SHARP, Kind.KEY_FLAT, Kind.METER)
+    first_x = min(clear_x.min(initial=right), sure_x[sure_x > left + HEADER_SPACES].min(initial=right))
+    opening = opening_signs(signs, left, first_x)
+    music_x = float(opening["x"].max(initial=left))
+    bounds = bar_bounds(sure, system.ends, music_x, clear_x, signs["x"])
+    inside = (columns_x > max(bounds[0].x, music_x - 1)) & (columns_x < bounds[-1].x)
+    heads = heads.compress(inside[heads["column"]])
+    heads["column"] = (np.cumsum(inside) - 1)[heads["column"]]
+    endings = ending_bars(system.signs(Kind.ENDING), bounds, music_x)
+    for first in endings:
+        if ends_x := [barline.x for barline in bounds[first + 1 :] if barline.repeat_end]:
+            doubt_octave_line(heads, (heads["staff"] == 0) & (heads["x"] > bounds[first].x) & (heads["x"] < ends_x[0]))
+    multi_rests = system.signs(Kind.MULTI_REST)
+    staves = zip(system.staves, system.ladders, strict=True)
+    return PrintedSystem(
+        page,
+        number,
+        sheet,
+        tuple(PrintedStaff(staff.curve, staff.left, staff.right, ladder, staff.marks) for staff, ladder in staves),
+        heads,
+        columns_x[inside],
+        bounds,
+        doubtful_barlines_x=tuple(barline.x for barline in barlines if barline not in sure),
+        endings=endings,
+        multi_rests_x=tuple(multi_rests["x"][multi_rests["belief"] > MULTI_REST_BELIEF].tolist()),
+        music_x=music_x,
+        opens_with_meter=Kind.METER in opening["kind"],
+        cut_left=system.staves[0].cut_left,
+        cut_right=system.staves[0].cut_right,
+        is_ossia=is_ossia,
+    )
+
+
+def _heads(system: DetectedSystem, barlines_x: np.ndarray) -> np.ndarray:
+    by_staff = []
+    for index, (staff, clef) in enumerate(zip(system.staves, _usual_clefs(len(system.staves)), strict=True)):
+        own = read_heads(staff, system.staff_x(index, barlines_x), clef)
+        own["staff"], own["x"] = index, system.system_x(index, own["staff_x"])
+        by_staff.append(own)
+    return np.concatenate(by_staff, dtype=HEAD)
+
+
+def _usual_clefs(staves: int) -> list[int]:
+    return {1: [TREBLE], 4: [TREBLE, TREBLE, ALTO, BASS]}.get(staves, [TREBLE] * (staves - 1) + [BASS])
+
+
+def _with_usual_key(systems: list[PrintedSystem]) -> list[PrintedSystem]:
+    """Where no signature is in sight, the commonest on the page stands in."""
+    if all(system.heads["key_was_seen"].all() for system in systems):
+        return systems
+    seen = np.concatenate([system.heads["key"][system.heads["key_was_seen"]] for system in systems])
+    keys, counts = np.unique(seen, return_counts=True)
+    keyed = [system.heads.copy() for system in systems]
+    for heads in keyed:
+        heads["key"][~heads["key_was_seen"]] = keys[counts.argmax()] if len(keys) else 0
+    return [replace(system, heads=heads) for system, heads in zip(systems, keyed, strict=True)]
