@@ -191,7 +191,7 @@ class Store:
 
     def _whole(self, piece: str) -> Record:
         if not (record := self._decoded(piece, RECORD)[0]):
-            raise DamagedError(f"this piece's {RECORD} cannot be read")
+            raise DamagedError(f"the record of this piece, {RECORD}, cannot be read")
         self._check_files(record)
         return record
 

@@ -1,10 +1,26 @@
 """The stand, the labels and the live view, in a real browser."""
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from scoregaze.example import MIDI
 from tests.app.driving import call
+
+
+def test_a_moved_head_stays_at_its_place_when_it_is_found_a_little_elsewhere(user):
+    head = user.heads(2)[0]
+    fix = {"page": "one", "x": head["x"] + 4, "y": head["y"] - 3, "along": 2, "down": 0, "removed": False}
+    moved = user.page.evaluate(
+        """async ([sheet, fix, id]) => {
+          const {headsOf, sheetOf} = await import("./view/layout.js");
+          const [system] = sheetOf(sheet, "flat", {key: "one", photo: sheet}, [fix]).systems;
+          const {x, y} = headsOf(system).find((head) => head.id === id);
+          return [x - 2 * system.space, y];
+        }""",
+        [user.sheet, fix, head["id"]],
+    )
+    assert moved == pytest.approx([fix["x"], fix["y"]], abs=0.5)
 
 
 def test_the_page_turns_by_pedal_and_back_for_a_repeat(user):

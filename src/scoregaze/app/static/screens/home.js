@@ -62,7 +62,7 @@ function problemRow(piece, refresh) {
     `${title}: ${piece.damaged ? "damaged" : "cannot be opened"}`,
     `${sentence(piece.problem ?? "")} Its files: ${piece.files.join(", ")}`,
     piece.damaged && button("Repair", () => api.repair(piece.id).then(refresh), "primary"),
-    button("Delete", () => askToDelete({ id: piece.id, title }, refresh)),
+    iconButton("trash", `Delete ${title}`, () => askToDelete({ id: piece.id, title }, refresh)),
   );
 }
 
