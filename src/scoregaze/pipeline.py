@@ -40,16 +40,37 @@ def align(
 
     Args:
         source: A photo, scan or PDF as a path or bytes; a uint8 RGB array (height, width, 3); or a list of these.
+            Photos may come in any order, and may overlap.
         midi: The piece's MIDI file, as a path or bytes.
-        method: Which method aligns.
-        bars: The first and last bar to consider.
+        method: "default", or that of Chen and Duan as "crf-pairwise", with its baselines "crf" and "greedy". Those
+            three need the extra `paper`.
+        bars: The first and last bar of the file to consider.
         tracks: The MIDI tracks to consider, from 0.
         transpose: Semitones by which the file sounds above the print. Found if not given.
-        pins: The first bar of some systems, by (page, system), each from 0.
+        pins: The printed number of some systems' first bar, by (page, system), each from 0.
         progress: Called with the pages done and the pages in all.
+
+    Returns:
+        One page for each picture or PDF page, in the order given. A page with no music or other music is no error:
+        its `problem` says so.
 
     Raises:
         ScoregazeError: An input cannot be read, or an option does not fit it.
+
+    See Also:
+        Tracker: For video.
+        Library: For when the piece is not known.
+
+    References:
+        Liang Chen and Kun Duan, "MIDI-Assisted Egocentric Optical Music Recognition".
+
+    Examples:
+        >>> import scoregaze
+        >>> from scoregaze.example import MIDI, PHOTO
+        >>> notes = scoregaze.align(PHOTO, MIDI).pages[0].systems[0].notes
+        >>> highest = max(notes, key=lambda note: note.pitch)
+        >>> highest.name, highest.measure, highest.plays
+        ('G5', 4, [[4.5, 5.0], [28.5, 29.0]])
     """
     if method not in METHODS:
         raise ScoregazeError(f"method {method!r}: not one of {', '.join(METHODS)}")

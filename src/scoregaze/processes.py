@@ -14,6 +14,7 @@ from multiprocessing.connection import Connection
 
 # Following a frame gives up the interpreter lock a hundred times, and at the usual 5 ms each would wait out a reading.
 LIVE_SWITCH_INTERVAL_SEC = 5e-5
+TELEMETRY_OFF = "ORT_DISABLE_TELEMETRY"
 
 
 def lift_pillow_limit() -> None:
@@ -34,6 +35,18 @@ def short_pauses() -> Iterator[None]:
     finally:
         gc.unfreeze()
         sys.setswitchinterval(usual_sec)
+
+
+@contextlib.contextmanager
+def telemetry_off() -> Iterator[None]:
+    """For the import of ONNX Runtime, which reads this variable once, as it loads. The host gets its own back."""
+    is_ours = TELEMETRY_OFF not in os.environ
+    os.environ.setdefault(TELEMETRY_OFF, "1")
+    try:
+        yield
+    finally:
+        if is_ours:
+            del os.environ[TELEMETRY_OFF]
 
 
 def usable_cores() -> int:

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image
@@ -114,6 +116,15 @@ def test_a_failed_write_leaves_the_old_output_whole(tmp_path, monkeypatch):
     monkeypatch.setattr("os.fsync", disk_full)
     assert "No space left" in run("align", PHOTO, MIDI, "-o", output).stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize(
+    "exhaust", [lambda: np.zeros(2**62, np.uint8), lambda: cv2.resize(np.zeros((2, 2)), (2**28, 2**28))]
+)
+def test_running_out_of_memory_gets_one_line_and_exit_2(monkeypatch, exhaust):
+    monkeypatch.setattr("scoregaze.io.pictures._on_white", lambda *_: exhaust())
+    done = run("align", PHOTO, MIDI)
+    assert (done.exit_code, done.stderr.count("\n")) == (2, 1) and "out of memory" in done.stderr
 
 
 def test_missing_or_foreign_weights_get_one_line(tmp_path):

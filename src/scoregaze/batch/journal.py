@@ -4,8 +4,10 @@ import contextlib
 import hashlib
 import json
 import os
-from dataclasses import asdict, astuple, fields
+from dataclasses import astuple, fields
 from pathlib import Path
+
+import msgspec
 
 from scoregaze.batch.pairs import Pair
 from scoregaze.batch.work import FAILED, Outcome
@@ -16,17 +18,24 @@ FORMAT = 1
 MAX_STEM_CHARACTERS = 50
 
 
+class _JournalEntry(msgspec.Struct):
+    format: int
+    result: str  # the file's name
+    stamps: list[int]
+    outcome: Outcome
+
+
 class Journal:
     def __init__(self, folder: Path, source: Path) -> None:
         make_folder(folder)
         self.folder, self.summary = folder, folder / "summary.csv"
         self._path, self._outputs = folder / "journal.jsonl", Outputs([source])
         self._outputs.check(self.summary)
-        self._entries: dict[str, tuple[list[int], Outcome]] = {}
+        self._entries: dict[str, _JournalEntry] = {}
         for line in self._path.read_bytes().splitlines() if self._path.exists() else []:
-            with contextlib.suppress(ValueError, KeyError, TypeError):  # an interruption may cut a line short
-                entry = json.loads(line)
-                self._entries[entry["result"]] = (entry["stamps"], Outcome(**entry["outcome"]))
+            with contextlib.suppress(ValueError):  # an interruption may cut a line short
+                entry = msgspec.convert(json.loads(line), _JournalEntry)
+                self._entries[entry.result] = entry
 
     def result(self, pair: Pair) -> Path:
         """Named after the picture, and told apart from its namesakes by both paths."""
@@ -36,22 +45,22 @@ class Journal:
     def is_done(self, pair: Pair) -> bool:
         """Whether it was aligned, and neither file has changed since."""
         result = self.result(pair)
-        known, outcome = self._entries.get(result.name, (None, Outcome(FAILED)))
-        return outcome.status != FAILED and known == stamps(pair) and result.exists()
+        entry = self._entries.get(result.name)
+        return bool(entry and entry.outcome.status != FAILED and entry.stamps == stamps(pair) and result.exists())
 
     def record(self, pair: Pair, read_at: list[int], outcome: Outcome, alignment: str | None) -> None:
         result = self.result(pair)
         if alignment:
             with self._outputs.writing(result) as (scratch,):
                 scratch.write_text(alignment, encoding="utf-8")
-        self._entries[result.name] = (read_at, outcome)
-        entry = {"format": FORMAT, "result": result.name, "stamps": read_at, "outcome": asdict(outcome)}
+        entry = self._entries[result.name] = _JournalEntry(FORMAT, result.name, read_at, outcome)
         with self._path.open("a", encoding="utf-8") as journal:
-            journal.write("\n" + json.dumps(entry))  # on a line of its own, even after one that was cut short
+            # On a line of its own, even after one that was cut short.
+            journal.write("\n" + json.dumps(msgspec.to_builtins(entry)))
 
     def summarise(self, pairs: list[Pair]) -> list[Outcome]:
         results = [self.result(pair).name for pair in pairs]
-        outcomes = [self._entries[result][1] for result in results]
+        outcomes = [self._entries[result].outcome for result in results]
         rows = [
             (str(pair.picture), str(pair.midi or ""), *astuple(outcome), "" if outcome.status == FAILED else result)
             for pair, outcome, result in zip(pairs, outcomes, results, strict=True)

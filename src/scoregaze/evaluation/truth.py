@@ -3,16 +3,22 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
 import cv2
+import msgspec
 import numpy as np
+from msgspec import Meta, Struct, field
 
 from scoregaze.errors import ScoregazeError
 
 FORMAT = 1
 MAX_SECONDS = 200_000
 ANY_PITCH = -1
+
+Number = Annotated[float, Meta(ge=-1e12, le=1e12)]  # so neither NaN nor infinite
+Positive = Annotated[float, Meta(gt=0, le=1e12)]
+Polyline = Annotated[list[tuple[Number, Number]], Meta(min_length=3)]
 
 
 def encloses(outline: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -33,7 +39,7 @@ class TrueSystem:
     slack_sec: float
     outline: np.ndarray | None
     space: float
-    measures: tuple[int, ...] | None
+    measures: tuple[int | None, int | None] | None
     staves: list[np.ndarray]  # middle lines
     notes: np.ndarray  # rows of (x, y, pitch)
     beats: list[TrueBeat]
@@ -74,57 +80,71 @@ def read_cases(folder: Path) -> list[Case]:
 
 def read_case(path: Path) -> Case:
     try:
-        truth = json.loads(path.read_bytes())
-        if truth.get("format", FORMAT) != FORMAT:
-            raise ValueError(f"format {truth['format']} is not known")
-        if not 0 < truth["ends_at"] <= MAX_SECONDS:
-            raise ValueError(f"ends_at must be above 0 and at most {MAX_SECONDS}")
-        source, midi = (path.parent / truth[key] for key in ("source", "midi"))
-        return Case(path.stem, source, midi, truth["ends_at"], [_page(page) for page in truth["pages"]])
+        truth = msgspec.convert(json.loads(path.read_bytes()), _FileEntry, strict=False)
     except OSError as error:
         raise ScoregazeError(f"{path}: cannot be opened ({error.strerror})") from error
-    except KeyError as error:
-        raise ScoregazeError(f"{path}: not a truth file ({error} is missing)") from error
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise ScoregazeError(f"{path}: not a truth file ({error})") from error
+    pages = [TruePage(page.index, page.width, list(map(_system, page.systems))) for page in truth.pages]
+    return Case(path.stem, path.parent / truth.source, path.parent / truth.midi, truth.ends_at, pages)
 
 
-def _rows(values: Any, what: str, least: int, width: int = 2) -> np.ndarray:
-    rows = np.array(values, float) if len(values) else np.zeros((0, width))
-    if rows.shape[1:] != (width,) or len(rows) < least or not np.isfinite(rows).all():
-        raise ValueError(f"{what} must be {least} or more rows of {width} numbers")
-    return rows
+class _NoteEntry(Struct):
+    x: Number
+    y: Number
+    pitch: int | None
 
 
-def _page(page: Any) -> TruePage:
-    systems = [_system(system) for system in page["systems"]]
-    readings = {len(system.spans_sec) for system in systems}
-    if len(readings | {len(beat.times_sec) for system in systems for beat in system.beats}) > 1:
-        raise ValueError("a page's systems and beats differ in their number of readings")
-    if page["index"] < 0 or not page["width"] > 0:
-        raise ValueError("a page needs an index from 0 and a width above 0")
-    return TruePage(int(page["index"]), page["width"], systems)
+class _BeatEntry(Struct):
+    outline: Polyline
+    times: list[Number]
 
 
-def _system(system: Any) -> TrueSystem:
-    notes = [
-        (note["x"], note["y"], ANY_PITCH if note["pitch"] is None else note["pitch"])
-        for note in system.get("notes", [])
-    ]
-    staves = [_rows(line, "a staff", 3) for line in system.get("staves", [])]
-    if (notes or staves) and not system["space"] > 0:
-        raise ValueError("space must be above 0")
+class _SystemEntry(Struct):
+    whole: bool
+    spans: Annotated[list[tuple[Number, Number]], Meta(min_length=1)]
+    slack: Number
+    outline: Polyline | None = None
+    space: Number = 0
+    measures: tuple[int | None, int | None] | None = None
+    staves: list[Polyline] = field(default_factory=list)
+    notes: list[_NoteEntry] = field(default_factory=list)
+    beats: list[_BeatEntry] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if (self.notes or self.staves) and self.space <= 0:
+            raise ValueError("space must be above 0")
+
+
+class _PageEntry(Struct):
+    index: Annotated[int, Meta(ge=0)]
+    width: Positive
+    systems: list[_SystemEntry]
+
+    def __post_init__(self) -> None:
+        readings = {len(system.spans) for system in self.systems}
+        if len(readings | {len(beat.times) for system in self.systems for beat in system.beats}) > 1:
+            raise ValueError("a page's systems and beats differ in their number of readings")
+
+
+class _FileEntry(Struct):
+    source: str
+    midi: str
+    ends_at: Annotated[float, Meta(gt=0, le=MAX_SECONDS)]
+    pages: list[_PageEntry]
+    format: Annotated[int, Meta(ge=FORMAT, le=FORMAT)] = FORMAT
+
+
+def _system(system: _SystemEntry) -> TrueSystem:
+    notes = [(note.x, note.y, ANY_PITCH if note.pitch is None else note.pitch) for note in system.notes]
     return TrueSystem(
-        whole=bool(system["whole"]),
-        spans_sec=_rows(system["spans"], "spans", 1),
-        slack_sec=float(system["slack"]),
-        outline=_rows(system["outline"], "an outline", 3) if "outline" in system else None,
-        space=float(system.get("space", 0)),
-        measures=tuple(system["measures"]) if "measures" in system else None,
-        staves=staves,
-        notes=_rows(notes, "notes", 0, 3),
-        beats=[
-            TrueBeat(_rows(beat["outline"], "an outline", 3), np.array([float(time) for time in beat["times"]]))
-            for beat in system.get("beats", [])
-        ],
+        whole=system.whole,
+        spans_sec=np.array(system.spans),
+        slack_sec=system.slack,
+        outline=np.array(system.outline) if system.outline else None,
+        space=system.space,
+        measures=system.measures,
+        staves=list(map(np.array, system.staves)),
+        notes=np.array(notes, float).reshape(-1, 3),
+        beats=[TrueBeat(np.array(beat.outline), np.array(beat.times)) for beat in system.beats],
     )

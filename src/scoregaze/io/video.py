@@ -180,7 +180,6 @@ def _upright(rgb: np.ndarray, a: int, b: int, c: int, d: int) -> np.ndarray:
 
 
 def _open_camera(index: int) -> cv2.VideoCapture:
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # its complaints would bury ours
     capture = cv2.VideoCapture(index)
     capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))  # USB carries raw 1080p at 5 frames a second
     capture.set(cv2.CAP_PROP_FRAME_WIDTH, CAMERA_SIZE_PX[0])

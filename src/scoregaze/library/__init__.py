@@ -26,6 +26,13 @@ __all__ = ["Library", "Match"]
 
 @dataclass(frozen=True)
 class Match:
+    """A file that holds the pictured music.
+
+    Attributes:
+        midi: Its path.
+        alignment: The pictures, aligned with it.
+    """
+
     midi: Path
     alignment: Alignment
 
@@ -37,8 +44,15 @@ class Match:
 
 @dataclass(frozen=True)
 class Finding:
+    """What `Library.find` gives.
+
+    Attributes:
+        matches: Best first.
+        problem: If there are none: "no-staves", "unreadable" or "other-music".
+    """
+
     matches: list[Match]
-    problem: str | None  # if there are none: a key of `PROBLEMS`
+    problem: str | None
 
 
 class Library:
@@ -46,7 +60,17 @@ class Library:
 
     Args:
         folder: Where the files are.
-        progress: Called with the files read and the files to read, while the index is brought up to date.
+        progress: Called with the files read and the files to read, while the index is brought up to date. The
+            index is kept in the user's cache folder, so only the first use of a large folder is slow.
+
+    Raises:
+        ScoregazeError: It is not a folder, or has over a million MIDI files.
+
+    Examples:
+        >>> import scoregaze
+        >>> from scoregaze.example import MIDI, PHOTO
+        >>> [match.midi.name for match in scoregaze.Library(MIDI.parent).identify(PHOTO)]
+        ['minuet.mid']
     """
 
     def __init__(self, folder: str | os.PathLike[str], progress: Progress | None = None) -> None:
@@ -56,6 +80,7 @@ class Library:
         self._index.refresh(progress)
 
     def __len__(self) -> int:
+        """The number of MIDI files, unreadable ones included."""
         return len(self._index.entries)
 
     @property
@@ -64,11 +89,21 @@ class Library:
         return {self.folder / name: entry.error for name, entry in self._index.entries.items() if entry.error}
 
     def identify(self, source: Source | Sequence[Source]) -> list[Match]:
-        """The files that hold the pictured music, best first; none if no file does. `source` is as for `align`."""
+        """Finds the files that hold the pictured music.
+
+        Args:
+            source: One or more pictures of one piece, as for `align`.
+
+        Returns:
+            The matches, the one that explains most heads first. Empty if no file fits.
+
+        Raises:
+            ScoregazeError: A picture cannot be read.
+        """
         return self.find(source).matches
 
     def find(self, source: Source | Sequence[Source], progress: Progress | None = None) -> Finding:
-        """Like `identify`, with the reason if there is no match."""
+        """Like `identify`, with the reason if there is no match. `progress` is as for `align`."""
         return self.find_seen(see_documents(open_documents(source), progress))
 
     def find_seen(self, documents: list[list[Seen]]) -> Finding:

@@ -34,8 +34,21 @@ class Tracker:
         tracks: The MIDI tracks to consider, from 0.
         transpose: Semitones by which the file sounds above the print. Found if not given.
 
+    Attributes:
+        readings: How many frames have been read in full so far. In the others, known pages were only followed.
+
     Raises:
         ScoregazeError: The MIDI file cannot be read, or an option does not fit it.
+
+    Examples:
+        >>> import numpy as np, scoregaze
+        >>> from PIL import Image
+        >>> from scoregaze.example import MIDI, PHOTO
+        >>> frame = np.asarray(Image.open(PHOTO).convert("RGB"))
+        >>> with scoregaze.Tracker(MIDI) as tracker:
+        ...     pages = [tracker.update(np.roll(frame, shift, axis=1)).pages[0] for shift in (0, 4, 8)]
+        >>> pages[-1].systems[0].first_measure, tracker.readings
+        (1, 1)
     """
 
     def __init__(
@@ -47,7 +60,7 @@ class Tracker:
         tracks: Sequence[int] | None = None,
         transpose: int | None = None,
     ) -> None:
-        self.readings = 0  # frames that were read in full
+        self.readings = 0
         self._reader, self._schedule = KeyFrameReader(midi, Hints(bars, tracks, transpose)), KeyFrameSchedule()
         self._worker = ThreadPoolExecutor(1, "scoregaze-tracker") if live else None
         self._pending: tuple[KeyFrame, Future[Findings]] | None = None
@@ -57,10 +70,14 @@ class Tracker:
 
     @threads.without_library_threads()
     def update(self, rgb: np.ndarray) -> Alignment:
-        """The notes in view in the next frame, a uint8 array (height, width, 3), as one page in its pixels.
+        """Takes the video's next frame, and gives the notes that are in view in it.
 
-        A note keeps its id for as long as its sheet is remembered. With no note in view, the page has no systems, and
-        its `problem` says why.
+        Args:
+            rgb: A uint8 array (height, width, 3), or (height, width) if grey. Its size may change between frames.
+
+        Returns:
+            One page, in the frame's pixels. A note keeps its id for as long as its sheet of paper is remembered. With
+            no note in view, the page has no systems, and its `problem` says why.
 
         Raises:
             ScoregazeError: The array is not a picture.

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from scoregaze.errors import ScoregazeError
+from scoregaze.processes import telemetry_off
 from scoregaze.vision.vocabulary import MARK_CHANNELS, Field
 
 if TYPE_CHECKING:
@@ -29,8 +30,8 @@ def load() -> None:
 
 @functools.cache
 def _session(name: str) -> "onnxruntime.InferenceSession":
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads
-    import onnxruntime
+    with telemetry_off():
+        import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
