@@ -1,5 +1,6 @@
 """Measures the tracker on simulated clips: `python -m benchmarks.tracking --help`."""
 
+import contextlib
 import itertools
 import json
 import mmap
@@ -13,6 +14,7 @@ import cv2
 import numpy as np
 
 from scoregaze import Tracker
+from scoregaze.processes import short_pauses
 from training.camera import clips_scripts as scripts
 from training.camera.clips import FPS, Clip, Print
 from training.camera.clips_truth import Tally, made_up_piece
@@ -38,7 +40,7 @@ def main() -> None:
 def play(clip: Clip, midi: bytes, live: bool = False) -> tuple[Tally, int]:
     """The tally and the number of readings. Live, frames come at their own pace, and waiting counts as latency."""
     frames, answers = [frame[..., 0].copy() for frame in clip], []
-    with Tracker(midi, live) as tracker:
+    with Tracker(midi, live) as tracker, short_pauses() if live else contextlib.nullcontext():
         began = time.perf_counter()
         for index, grey in enumerate(frames):
             rgb = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
