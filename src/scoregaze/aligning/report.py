@@ -72,7 +72,8 @@ def _unmatched(
 def _spans(anchors: np.ndarray, spans: np.ndarray, onsets: Onsets, replays: list[Replay]) -> list[list[result.Span]]:
     """Every time that each span (n, 2) is played, in seconds. Its anchor is a struck onset that goes with it."""
     found = [[span] for span in onsets.reference.seconds(spans).round(3).tolist()]
-    for replay in replays:
+    first, last = anchors.min(initial=np.inf), anchors.max(initial=0)
+    for replay in (replay for replay in replays if replay.overlaps(first, last)):
         again = np.flatnonzero(replay.covers(anchors))
         moved = onsets.reference.seconds(replay.move(spans[again])).round(3)
         for index, span in zip(again.tolist(), moved.tolist(), strict=True):

@@ -6,13 +6,14 @@ import numpy as np
 
 from scoregaze.aligning.bars.stretches import Stretch
 from scoregaze.reference.model import ON_GRID_QUARTERS
-from scoregaze.reference.onsets import Onsets
+from scoregaze.reference.onsets import PITCHES, Onsets
 
 SEED_ONSETS = 3
 RESYNC_ONSETS = 5
 LEAST_REPLAY_ONSETS = 6
 EXPLAINED_SHARE = 0.8
-MAX_CANDIDATES = 200
+MAX_CANDIDATES, GLANCED_ONSETS = 200, 64
+FOLLOWED_CANDIDATES, COMPARED_ONSETS = 5, 1000  # at a time
 SLIP_QUARTERS = 0.4  # a player's slip keeps the time to this, and a first ending does not
 # How likely a jump is to land on a bar, counted in matching onsets.
 AT_REPEAT_SIGN, AT_OPENING, AT_ANY_BAR = 2, 1, 0.5
@@ -22,9 +23,6 @@ _RESYNCS = sorted(
 )
 
 
-Pair = tuple[int, int]  # a printed onset, and the one that plays it again
-
-
 @dataclass(frozen=True)
 class Replay:
     """Printed music that the file plays a further time. All in quarters."""
@@ -32,8 +30,11 @@ class Replay:
     printed: np.ndarray  # onsets as the print was matched
     again: np.ndarray  # the same onsets, that further time
 
+    def overlaps(self, first: np.ndarray | float, last: np.ndarray | float) -> np.ndarray:
+        return (last > self.printed[0] - ON_GRID_QUARTERS) & (first < self.printed[-1] + ON_GRID_QUARTERS)
+
     def covers(self, quarters: np.ndarray | float) -> np.ndarray:
-        return (quarters > self.printed[0] - ON_GRID_QUARTERS) & (quarters < self.printed[-1] + ON_GRID_QUARTERS)
+        return self.overlaps(quarters, quarters)
 
     def move(self, quarters: np.ndarray | float) -> np.ndarray:
         return quarters + np.interp(quarters, self.printed, self.again - self.printed)
@@ -42,7 +43,8 @@ class Replay:
 class _Matcher:
     def __init__(self, stretches: list[Stretch], onsets: Onsets) -> None:
         self.starts = onsets.starts
-        self.chords = [column.tobytes() for column in np.packbits(onsets.struck, axis=0).T]
+        chords = np.ascontiguousarray(np.packbits(onsets.struck, axis=0).T).view(f"V{PITCHES // 8}")[:, 0]
+        self.chords = np.unique(chords, return_inverse=True)[1]  # a number for each set of pitches
         self.printed = np.zeros(len(onsets) + 2 * RESYNC_ONSETS, bool)
         self.targets: dict[int, float] = {0: AT_OPENING}  # where a jump may land, and how likely it is to
         for stretch in stretches:
@@ -54,9 +56,9 @@ class _Matcher:
                     landing = int(np.searchsorted(self.starts, bar.start - ON_GRID_QUARTERS))
                     likelihood = AT_OPENING if is_marked else AT_ANY_BAR
                     self.targets[landing] = AT_REPEAT_SIGN if bar.left.repeat_start else likelihood
-        self.seeds: dict[tuple[bytes, ...], list[int]] = {}
+        self.seeds: dict[bytes, list[int]] = {}
         for onset in np.flatnonzero(self.printed).tolist():
-            self.seeds.setdefault(tuple(self.chords[onset : onset + SEED_ONSETS]), []).append(onset)
+            self.seeds.setdefault(self._seed(onset), []).append(onset)
 
     def positions(self, stretch: Stretch) -> tuple[int, int]:
         """Those between its barlines, which take in notes that had no head."""
@@ -65,24 +67,33 @@ class _Matcher:
         start, end = np.searchsorted(self.starts, np.array(stretch.times) - 1e-6).tolist()
         return min(first, start), max(last, end)
 
-    def _are_alike(self, printed: int, again: int, count: int, stop: int) -> bool:
-        is_inside = again + count <= stop and self.printed[printed + count - 1]
-        return is_inside and self.chords[printed : printed + count] == self.chords[again : again + count]
+    def _seed(self, onset: int) -> bytes:
+        return self.chords[onset : onset + SEED_ONSETS].tobytes()
 
-    def _follow(self, printed: int, again: int, stop: int) -> list[Pair]:
-        """Pairs onsets for as long as both run alike, through the slips of a live performance."""
-        pairs = []
-        while self._are_alike(printed, again, 1, stop):
-            pairs.append((printed, again))
-            printed, again = printed + 1, again + 1
-            if not self._are_alike(printed, again, 1, stop) and self.printed[printed]:
+    def _follow(self, printed: int, again: int, stop: int) -> np.ndarray:
+        """Pairs onsets (n, 2) for as long as both run alike, through the slips of a live performance."""
+        runs = [np.zeros((0, 2), int)]
+        while count := self._alike(printed, again, stop):
+            runs.append(np.arange(count)[:, None] + (printed, again))
+            printed, again = printed + count, again + count
+            if self.printed[printed] and not self._alike(printed, again, min(again + 1, stop)):
                 printed, again = self._after_slip(printed, again, stop)
-        return pairs
+        return np.concatenate(runs)
 
-    def _after_slip(self, printed: int, again: int, stop: int) -> Pair:
+    def _alike(self, printed: int, again: int, stop: int) -> int:
+        """For how many onsets both run alike from here, up to a limit."""
+        count = max(min(stop - again, len(self.chords) - printed, COMPARED_ONSETS), 0)
+        own = slice(printed, printed + count)
+        return int(np.append(self.printed[own] & (self.chords[own] == self.chords[again : again + count]), 0).argmin())
+
+    def _after_slip(self, printed: int, again: int, stop: int) -> tuple[int, int]:
         """Where both run alike once more and in time, or else the same place."""
         for one, other in ((printed + a, again + b) for a, b in _RESYNCS):
-            if self._are_alike(one, other, SEED_ONSETS, stop):
+            if (
+                other + SEED_ONSETS <= stop
+                and self.printed[one + SEED_ONSETS - 1]
+                and self._seed(one) == self._seed(other)
+            ):
                 lag = (self.starts[other] - self.starts[again - 1]) - (self.starts[one] - self.starts[printed - 1])
                 return (one, other) if abs(lag) < SLIP_QUARTERS else (printed, again)
         return printed, again
@@ -93,28 +104,36 @@ class _Matcher:
         at = first
         while at < stop:
             just_left = at == (found[-1][-1, 1] + 1 if found else first)
-            passages = filter(None, (self._follow(onset, at, stop) for onset in self._candidates(at, just_left)))
-            pairs = max(passages, key=lambda pairs: self._merit(pairs, first), default=[])
-            fills_gap = pairs and just_left and pairs[-1][1] == stop - 1 and pairs[0][0] in self.targets
+            passages = (self._follow(onset, at, stop) for onset in self._candidates(at, first, just_left))
+            pairs = max(
+                filter(len, passages),
+                key=lambda pairs: self._merit(pairs[0, 0], len(pairs), first),
+                default=np.zeros(0),
+            )
+            fills_gap = len(pairs) and just_left and pairs[-1, 1] == stop - 1 and pairs[0, 0] in self.targets
             if len(pairs) >= LEAST_REPLAY_ONSETS or fills_gap:
-                found.append(self._whole_bars(np.array(pairs), stop))
+                found.append(self._whole_bars(pairs))
                 at = int(found[-1][-1, 1])
             at += 1
         return found
 
-    def _candidates(self, at: int, just_left: bool) -> list[int]:
-        """Printed onsets that the one `at` may play again, the likeliest targets first."""
-        found = set(self.seeds.get(tuple(self.chords[at : at + SEED_ONSETS]), []))
+    def _candidates(self, at: int, gap: int, just_left: bool) -> list[int]:
+        """Printed onsets that the one `at` may play again: the few that start best."""
+        found = set(self.seeds.get(self._seed(at), []))
         if just_left:  # a short second ending, or a last chord
             found.update(one for one in self.targets if self.printed[one] and self.chords[one] == self.chords[at])
-        return sorted(found, key=lambda onset: -self.targets.get(onset, 0))[:MAX_CANDIDATES]
+        starts = sorted(found, key=lambda onset: -self.targets.get(onset, 0))[:MAX_CANDIDATES]
+        if len(starts) <= FOLLOWED_CANDIDATES:
+            return starts
+        ahead = self.chords.take(np.add.outer([at, *starts], np.arange(GLANCED_ONSETS)), mode="clip")
+        alike = dict(zip(starts, np.sum(ahead[1:] == ahead[0], axis=1).tolist(), strict=True))
+        return sorted(starts, key=lambda start: self._merit(start, alike[start], gap))[-FOLLOWED_CANDIDATES:]
 
-    def _merit(self, pairs: list[Pair], gap: int) -> tuple[float, bool, int]:
+    def _merit(self, start: int, length: int, gap: int) -> tuple[float, bool, int]:
         """Among passages as long, the last before the gap."""
-        start = pairs[0][0]
-        return len(pairs) + self.targets.get(start, 0), start < gap, start
+        return length + self.targets.get(start, 0), start < gap, start
 
-    def _whole_bars(self, pairs: np.ndarray, stop: int) -> np.ndarray:
+    def _whole_bars(self, pairs: np.ndarray) -> np.ndarray:
         """The music leaves at a barline, so the notes that two endings start with are not the first ending's."""
         after = int(pairs[-1, 0]) + 1
         if after in self.targets or not self.printed[after] or pairs[-1, 1] == len(self.chords) - 1:

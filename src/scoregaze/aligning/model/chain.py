@@ -15,7 +15,7 @@ from scoregaze.notation.score import PrintedSystem
 # Limits on the search, so that neither time nor memory grows with pages times notes.
 NEAR_ONSETS_PER_COLUMN, LEAST_NEAR_ONSETS = 4, 50  # how far a phrase reaches if it goes on from the last
 TRACED_ONSETS_PER_COLUMN, LEAST_TRACED_ONSETS = 10, 200  # and how far at most
-LEAP_ONSETS = 2500  # a jump is first looked for within this
+LONG_FILE_ONSETS, LEAP_ONSETS = 10_000, 2500  # in a long file a jump is first looked for nearby
 FOLLOWED_PLACES = 10
 PLAIN_FIT_SHARE = 0.5  # of a phrase's ideal score
 LONG_DOCUMENT_PHRASES, KEPT_EXITS, KEPT_LATTICES = 100, 600, 40
@@ -48,28 +48,33 @@ class Chain:
         self._hypotheses, self._pins, self._true_grid = hypotheses, pins or {}, true_grid
         self._lattices: dict[int, Lattice] = {}
         self._exits: list[_Exits] = []
-        self._shortfall = 0.0  # from their ideal scores, of the phrases since the last that fitted plainly
-        for index in range(len(self.phrases)):
-            self._exits.append(self._search(index))
+        lost = 0  # the first phrase since the last plain fit that has not been looked for everywhere
+        for index, phrase in enumerate(self.phrases):
+            if self._advance(index, everywhere=len(states) < LONG_FILE_ONSETS):
+                lost = index + 1
+            elif phrase.system is not self.phrases[lost].system or phrase is self.phrases[-1]:
+                del self._exits[lost:]
+                for again in range(lost, index + 1):
+                    self._advance(again, everywhere=True)
+                lost = index + 1
 
-    def _search(self, index: int) -> _Exits:
-        """Looks further and further afield, until the phrase plainly fits or no longer jump could pay."""
-        ideal = self._lattice(index).ideal_score if len(self.phrases[index]) else 0
-        for windows, is_wide in self._windows(index):
-            swept = [self._sweep(index, positions) for positions in windows]
-            positions, (entry, exits) = np.concatenate(windows), np.concatenate(swept, axis=1)
-            gain = exits.max() - entry.max()
-            shortfall = 0 if gain > PLAIN_FIT_SHARE * ideal else self._shortfall + ideal - gain
-            if gain > PLAIN_FIT_SHARE * ideal or (is_wide and shortfall < self.parameters.anywhere_cost):
+    def _advance(self, index: int, everywhere: bool) -> bool:
+        """Looks further and further afield until the phrase plainly fits. Says whether no more can be done for it."""
+        ideal = self._lattice(index).ideal_score if len(self.phrases[index]) else -1
+        for windows in self._windows(index, everywhere):
+            positions = np.concatenate(windows)
+            entry, exits = np.concatenate([self._sweep(index, window) for window in windows], axis=1)
+            if is_done := exits.max() - entry.max() > PLAIN_FIT_SHARE * ideal or len(positions) > len(self.states):
                 break
-        self._shortfall, best = shortfall, np.maximum(entry, exits)
+        best = np.maximum(entry, exits)
         kept = np.flatnonzero(best > best.max() - self.parameters.anywhere_cost)
         if len(self.phrases) > LONG_DOCUMENT_PHRASES and len(kept) > KEPT_EXITS:
             kept = np.sort(kept[np.argpartition(best[kept], -KEPT_EXITS)[-KEPT_EXITS:]])
-        return _Exits(positions[kept], best[kept], exits[kept] > entry[kept])
+        self._exits.append(_Exits(positions[kept], best[kept], exits[kept] > entry[kept]))
+        return is_done
 
-    def _windows(self, index: int) -> Iterator[tuple[list[np.ndarray], bool]]:
-        """Ever more of the positions, in runs, and whether they leave room for a jump."""
+    def _windows(self, index: int, everywhere: bool) -> Iterator[list[np.ndarray]]:
+        """Runs of positions: where the phrase goes on from the last, and then all around there, or everywhere."""
         phrase, stop = self.phrases[index], len(self.states) + 1
         if index and phrase.system not in self._pins:
             positions, scores, _ = self._exits[index - 1]
@@ -79,11 +84,12 @@ class Chain:
                 best = np.sort(np.argsort(-np.maximum.reduceat(scores, firsts), kind="stable")[:FOLLOWED_PLACES])
                 if reach * len(best) <= stop / 2:
                     ends = np.minimum(np.maximum.reduceat(positions, firsts) + reach, stop)
-                    yield list(map(np.arange, positions[firsts[best]], ends[best])), False
-            if stop > 4 * LEAP_ONSETS:
+                    yield list(map(np.arange, positions[firsts[best]], ends[best]))
+            if not everywhere:
                 here = positions[scores.argmax()]
-                yield [np.arange(max(here - LEAP_ONSETS, 0), min(here + reach + LEAP_ONSETS, stop))], True
-        yield [np.arange(stop)], True
+                yield [np.arange(max(here - LEAP_ONSETS, 0), min(here + reach + LEAP_ONSETS, stop))]
+                return
+        yield [np.arange(stop)]
 
     def _sweep(self, index: int, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The scores at a run of positions before a phrase, and after it."""
