@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from scoregaze.aligning.model.hypothesis import Hypotheses
-from scoregaze.aligning.model.lattice import Lattice
-from scoregaze.aligning.model.phrases import INSERTED, Phrase, Placements, phrases_of
+from scoregaze.aligning.model.lattice import Lattice, Sweep
+from scoregaze.aligning.model.phrases import INSERTED, Phrase, Placement, Placements, phrases_of
 from scoregaze.aligning.model.states import States
 from scoregaze.notation.score import PrintedSystem
 
@@ -18,7 +18,7 @@ TRACED_ONSETS_PER_COLUMN, LEAST_TRACED_ONSETS = 10, 200  # and how far at most
 LONG_FILE_ONSETS, LEAP_ONSETS = 10_000, 2500  # in a long file a jump is first looked for nearby
 FOLLOWED_PLACES = 10
 PLAIN_FIT_SHARE = 0.5  # of a phrase's ideal score
-LONG_DOCUMENT_PHRASES, KEPT_EXITS, KEPT_LATTICES = 100, 600, 40
+LONG_DOCUMENT_PHRASES, KEPT_EXITS, KEPT_LATTICES, KEPT_SWEEP_ONSETS = 100, 600, 40, 4000
 
 LEAST_RIVAL_ONSETS = 4  # from the best path, or half the phrase if that is more
 RIVAL_MARGIN = 7.0
@@ -47,6 +47,7 @@ class Chain:
         self.states, self.parameters, self.phrases = states, states.parameters, phrases_of(hypotheses)
         self._hypotheses, self._pins, self._true_grid = hypotheses, pins or {}, true_grid
         self._lattices: dict[int, Lattice] = {}
+        self._sweeps: dict[int, Sweep] = {}  # the last of each phrase that has a lattice, if it is small
         self._exits: list[_Exits] = []
         lost = 0  # the first phrase since the last plain fit that has not been looked for everywhere
         for index, phrase in enumerate(self.phrases):
@@ -96,12 +97,16 @@ class Chain:
         entry = self._entry(index, positions)
         if not len(self.phrases[index]):
             return entry, entry
-        return entry, self._lattice(index).exits(entry + self._bonus(index, positions), positions[0])
+        sweep = self._lattice(index).sweep(entry + self._bonus(index, positions), int(positions[0]))
+        self._sweeps.pop(index, None)
+        if len(positions) < KEPT_SWEEP_ONSETS:
+            self._sweeps[index] = sweep
+        return entry, sweep.exits
 
     def _lattice(self, index: int) -> Lattice:
         if index not in self._lattices:
             if len(self._lattices) > KEPT_LATTICES:
-                self._lattices.clear()
+                self._lattices, self._sweeps = {}, {}
             phrase = self.phrases[index]
             self._lattices[index] = Lattice(phrase, self._hypotheses[phrase.system], self.states, self._true_grid)
         return self._lattices[index]
@@ -156,13 +161,18 @@ class Chain:
             if self._exits[index].played[exit_]:
                 if phrase in until and until[phrase].end == position:
                     break
-                first = max(position - TRACED_ONSETS_PER_COLUMN * len(phrase) - LEAST_TRACED_ONSETS, 0)
-                positions = np.arange(first, position + 1)
-                entry = self._entry(index, positions) + self._bonus(index, positions)
-                placements[phrase] = self._lattice(index).place(entry, first)
+                placements[phrase] = self._place(index, position)
                 position = placements[phrase].start
             exit_ = self._origin(index, position) if index else 0
         return {phrase: placed for phrase, placed in reversed(placements.items()) if np.any(placed.onsets != INSERTED)}
+
+    def _place(self, index: int, end: int) -> Placement:
+        lattice, sweep = self._lattice(index), self._sweeps.get(index)
+        if not (sweep and sweep.first <= end < sweep.first + len(sweep.exits)):
+            first = max(end - TRACED_ONSETS_PER_COLUMN * len(lattice.phrase) - LEAST_TRACED_ONSETS, 0)
+            positions = np.arange(first, end + 1)
+            sweep = lattice.sweep(self._entry(index, positions) + self._bonus(index, positions), first)
+        return lattice.place(sweep, end)
 
     def _closing_scores(self, index: int) -> np.ndarray:
         exits, last = self._exits[index], self.phrases[index].barlines[-1]

@@ -1,7 +1,7 @@
 """The best path through one phrase. A column that takes onset j leads from position j to j + 1."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +13,19 @@ from scoregaze.reference.onsets import PITCHES
 
 STRUCK_COLUMN_HEADS = 0.4
 STROKED_HEAD = 0.05  # a faint stroke will do, since it counts only where the reference repeats the notes
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Viterbi's table over a run of positions.
+
+    Its scores carry the cost of skipping to their position, so that a skip of any length is one running maximum.
+    """
+
+    first: int  # position
+    rows: list[np.ndarray]  # before each column, and after the last
+    stepping: np.ndarray  # (columns, onsets): the score for taking an onset
+    exits: np.ndarray  # the best plain score at each position after the phrase
 
 
 class Lattice:
@@ -37,7 +50,7 @@ class Lattice:
         self._unseen_cost = given.unseen_note_cost * temper.astype(np.float32)
         showing = (members * np.sqrt(heads["belief"]) * is_played).astype(np.float32)
         self._column_pitches = np.minimum(showing @ self._pitches * given.shown_gain, 1)
-        self._inserting = (self._members @ np.log(self._floor))[:, 0]
+        self._inserting = (self._members @ np.log(self._floor))[:, 0].tolist()
         self._strokes = _strokes(heads, phrase.head_columns, given.stroke_trust_power)
         self._weigh_places(sizes, members @ (heads["signed"] * heads["belief"]) > 0.5, true_grid)
 
@@ -66,7 +79,7 @@ class Lattice:
         widths = np.log(np.maximum(gaps - given.accidental_spaces * _after(signed), given.narrowest_spaces))
         self._widening = (widths - _before(widths)).astype(np.float32)[:, None]
         self._spacing_weights = (given.spacing_weight * (plain & _before(plain))).astype(np.float32)[:, None]
-        self._may_share = _before(gaps < given.shared_onset_spaces)
+        self._may_share = _before(gaps < given.shared_onset_spaces).tolist()
 
     def _terms(self, onsets: slice) -> tuple[np.ndarray, np.ndarray]:
         """(columns, onsets) twice: the heads' evidence alone, and the whole score for stepping onto an onset."""
@@ -80,13 +93,11 @@ class Lattice:
         unary, pairwise = evidence - self._unseen_cost * unseen, self._spacing_weights * (given.spacing_slack - misfit)
         return evidence, unary + pairwise + self._feature_weights @ states.features[:, onsets]
 
-    def _sweep(self, entry: np.ndarray, first: int) -> tuple[list[np.ndarray], np.ndarray]:
-        """Viterbi from scores at positions `first` onward.
-
-        Each score carries the cost of skipping to its position, so that a skip of any length is one running maximum.
-        """
-        given, (evidence, stepping) = self.states.parameters, self._terms(slice(first, first + len(entry) - 1))
-        rows = [entry + self.states.skipping[first : first + len(entry)]]
+    def sweep(self, entry: np.ndarray, first: int = 0) -> Sweep:
+        """`entry` has the scores before the phrase, at the positions from `first` on."""
+        given, last = self.states.parameters, first + len(entry) - 1
+        evidence, stepping = self._terms(slice(first, last))
+        rows = [entry + (skipping := self.states.skipping[first : last + 1])]
         for column, (inserting, may_share) in enumerate(zip(self._inserting, self._may_share, strict=True)):
             before = rows[-1]
             row = before + inserting
@@ -95,41 +106,32 @@ class Lattice:
                 np.maximum(row[1:], before[1:] + sharing, out=row[1:])
             stepped = np.maximum.accumulate(before[:-1]) + stepping[column]
             np.maximum(row[1:], stepped, out=row[1:])
-            for starts, ends, refunds in self._tremolos(column, first, first + len(stepped)):
-                np.maximum.at(row, ends, stepped[starts] + refunds)
+            for quarters, trust in self._strokes.get(column, ()):
+                starts, ends, costs = self.states.tremolos(quarters, first, last)
+                np.maximum.at(row, ends, stepped[starts] + trust * costs)
             rows.append(row)
-        return rows, stepping
+        return Sweep(first, rows, stepping, rows[-1] - skipping)
 
-    def _tremolos(self, column: int, first: int, stop: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """The moves by which a stroked column takes the onsets of its written length, and what each saves."""
-        for quarters, trust in self._strokes.get(column, {}).items():
-            starts, ends, costs = self.states.tremolos(quarters, first, stop)
-            yield starts, ends, trust * costs
-
-    def exits(self, entry: np.ndarray, first: int = 0) -> np.ndarray:
-        """The best score at each position from `first` on after the phrase, given those before it."""
-        return self._sweep(entry, first)[0][-1] - self.states.skipping[first : first + len(entry)]
-
-    def place(self, entry: np.ndarray, first: int = 0) -> Placement:
-        """The best path that ends at the last of the entry's positions."""
-        rows, stepping = self._sweep(entry, first)
-        onsets, position = np.full(len(self.phrase), INSERTED), len(entry) - 1
-        end = first + position
+    def place(self, sweep: Sweep, end: int) -> Placement:
+        """The best path that ends at position `end`."""
+        first, rows, onsets = sweep.first, sweep.rows, np.full(len(self.phrase), INSERTED)
+        position = end - first
         for column in reversed(range(len(self.phrase))):
             before, reached = rows[column], rows[column + 1][position] - 1e-5
             if position == 0 or before[position] + self._inserting[column] >= reached:
                 continue
             onsets[column] = first + position - 1  # which it shares with the column before, unless it stepped there
             ways_in = [(position - 1, 0.0)]
-            for starts, ends, refunds in self._tremolos(column, first, end):
-                ways_in += zip(starts[ends == position], refunds[ends == position], strict=True)
+            for quarters, trust in self._strokes.get(column, ()):
+                starts, ends, costs = self.states.tremolos(quarters, first, min(end + 1, first + len(before) - 1))
+                ways_in += zip(starts[ends == position], trust * costs[ends == position], strict=True)
             for onset, refund in ways_in:
                 origin = onset - int(before[onset::-1].argmax())
-                if before[origin] + stepping[column, onset] + refund >= reached:
+                if before[origin] + sweep.stepping[column, onset] + refund >= reached:
                     onsets[column], position = first + onset, origin
                     break
-        score = rows[-1][-1] - self.states.skipping[end] - entry[position]
-        return Placement(int(first + position), end, onsets, float(score))
+        entry = rows[0][position] - self.states.skipping[first + position]
+        return Placement(int(first + position), end, onsets, float(sweep.exits[end - first] - entry))
 
 
 def _before(values: np.ndarray) -> np.ndarray:
@@ -141,7 +143,7 @@ def _after(values: np.ndarray) -> np.ndarray:
     return _before(values[::-1])[::-1]
 
 
-def _strokes(heads: np.ndarray, columns: np.ndarray, trust_power: float) -> dict[int, dict[float, float]]:
+def _strokes(heads: np.ndarray, columns: np.ndarray, trust_power: float) -> dict[int, list[tuple[float, float]]]:
     """For the columns with a stroked stem: how many quarters their repeats may last, and the trust in each."""
     found, beliefs = defaultdict[int, dict[float, float]](dict), heads["belief"] * heads["stroked"]
     for head in sorted(np.flatnonzero(beliefs > STROKED_HEAD), key=beliefs.__getitem__):
@@ -150,4 +152,4 @@ def _strokes(heads: np.ndarray, columns: np.ndarray, trust_power: float) -> dict
         lengths = [quarters, 1, *range(2, int(quarters))]
         lengths += [length * (1 + heads["dotted"][head] / 2) for length in lengths]
         found[columns[head]] |= dict.fromkeys(lengths, beliefs[head] ** trust_power)
-    return found
+    return {column: list(lengths.items()) for column, lengths in found.items()}

@@ -14,8 +14,9 @@ def name_heads(links: Links) -> tuple[list[str], int]:
     heads, assumed = links.hypothesis.heads, links.hypothesis.assumed
     octaves = _unprinted_octaves(links)
     semitones, is_silent = assumed["transposition"] + 12 * octaves, assumed["silent"]
-    degrees = np.where(is_silent, plain_degrees(heads), links.degrees - 7 * octaves)
-    pitches = np.where(is_silent, plain_pitches(heads), links.pitches - semitones)
+    degrees, pitches = links.degrees - 7 * octaves, links.pitches - semitones
+    if is_silent.any():
+        degrees[is_silent], pitches[is_silent] = plain_degrees(heads[is_silent]), plain_pitches(heads[is_silent])
     staves = np.where(is_silent, np.inf, heads["staff"])
     top = np.sort(semitones[staves == staves.min(initial=np.inf)])
     return names(degrees, pitches), int(top[len(top) // 2]) if len(top) else 0
@@ -28,8 +29,9 @@ def _unprinted_octaves(links: Links) -> np.ndarray:
     moved = (played - heads["octave"]) * ~assumed["silent"]
     for staff, octave in {(heads["staff"][head], played[head]) for head in np.flatnonzero(moved)}:
         mine = (heads["staff"] == staff) & (played == octave) & (moved != 0)
-        is_faintly_seen = abs(octave) < 2 and heads["ottava"][mine, octave].max() > OCTAVE_LINE_BELIEF
-        if is_faintly_seen or _has_octave_clef(heads["staff"] == staff, assumed):
+        # Many a bracket passes for an octave line, and few files ignore a real one.
+        may_be_printed = not octave or (abs(octave) < 2 and heads["ottava"][mine, octave].max() > OCTAVE_LINE_BELIEF)
+        if may_be_printed or _has_octave_clef(heads["staff"] == staff, assumed):
             moved[mine] = 0
     return moved
 

@@ -41,6 +41,6 @@ def _best_clef(system: PrintedSystem, plain: Hypothesis, states: States, near: i
         if octave or clef != opening_clef:
             opening = (staves == staff) & (clefs == opening_clef)
             tried = plain.assuming(opening, clef=clef, octave=plain.assumed["octave"][opening] + octave)
-            if (score := Lattice(phrase, tried, states).exits(entry, first).max()) > best_score:
+            if (score := Lattice(phrase, tried, states).sweep(entry, first).exits.max()) > best_score:
                 best, best_score = tried, score
     return best
