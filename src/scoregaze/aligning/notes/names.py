@@ -26,7 +26,7 @@ def _unprinted_octaves(links: Links) -> np.ndarray:
     """For each head, the octaves by which it is played away from where it was seen, with no sign in print."""
     heads, assumed = links.hypothesis.heads, links.hypothesis.assumed
     played = np.rint((links.degrees - assumed["clef"] - heads["step"]) / 7).astype(int)
-    moved = (played - heads["octave"]) * ~assumed["silent"]
+    moved = (played - heads["octave"]) * (~assumed["silent"] & (assumed["clef"] == heads["clef"]))
     for staff, octave in {(heads["staff"][head], played[head]) for head in np.flatnonzero(moved)}:
         mine = (heads["staff"] == staff) & (played == octave) & (moved != 0)
         # Many a bracket passes for an octave line, and few files ignore a real one.

@@ -16,6 +16,7 @@ TRANSPOSITIONS = np.array([0, -2, -3, -5, -7, -9, -10, -14, -19, -21, -24, 2, 3,
 TRANSPOSED_MISFIT_SHARE = 0.25
 SILENT_SHARE = 0.3  # a staff with less of its heads in the reference is another player's
 OTHER_CLEF_SHARE = 0.25  # and so much more must be, if it takes other clefs than were seen
+REVIVING_SHARE = 0.45  # or if it was silent and takes other clefs or octaves, since those can fit half of any tune
 
 
 def settled(hypotheses: Hypotheses, placements: Placements, states: States) -> Hypotheses:
@@ -57,7 +58,8 @@ def _settle_staff(staff: Hypothesis, told: Hypothesis, at: np.ndarray, has_other
         return staff.assuming(clef=staff.heads["clef"], octave=0, transposition=transposition, silent=False)
     found_share = np.mean(states.fits(told.sounding(clefs + told.heads["step"] + 7 * octaves), at) > 0.5)
     as_seen = clefs == told.heads["clef"]
-    if found_share <= SILENT_SHARE + OTHER_CLEF_SHARE * np.mean(~as_seen):
+    is_contrived = (~as_seen | (octaves != told.heads["octave"])) & told.assumed["silent"]
+    if found_share <= SILENT_SHARE + np.where(is_contrived, REVIVING_SHARE, OTHER_CLEF_SHARE * ~as_seen).mean():
         return staff.assuming(silent=has_others)
     nearest = np.abs(staff.heads["x"][:, None] - told.heads["x"]).argmin(axis=1)
     clefs = np.where(as_seen[nearest], staff.heads["clef"], clefs[nearest])
