@@ -33,8 +33,10 @@ def time_bars(systems: list[PrintedSystem], path: Placements, onsets: Onsets) ->
         if stretch.closes_file and stretch.bars[-1].right.double:  # a last chord may be held beyond its bar
             stretch.bars[-1].end = max(float(times[-1]), stretch.onsets.reference.end)
         for bar, length in zip(stretch.bars, _full_lengths(stretch, times), strict=True):
-            is_first = bar.opens_piece or (bar is stretch.bars[0] and stretch.start == 0)
-            if len(bar.struck) and (is_pickup(bar, stretch, length) if is_first else _is_upbeat(bar, stretch, length)):
+            # A picture may open with the second half of a split bar, as a piece does with a pickup.
+            opens_picture = bar.opens_system and not (bar.system.cut_left or stretch.follows)
+            is_first = bar.opens_piece or (bar is stretch.bars[0] and (opens_picture or stretch.start == 0))
+            if is_first and len(bar.struck) and is_pickup(bar, stretch, length):
                 bar.start = float(stretch.onsets.starts[bar.struck[0]])
     played = [bar for stretch in stretches for bar in stretch.bars]
     bars: BarsBySystem = {bar.system: [] for bar in played}
@@ -51,25 +53,12 @@ def _full_lengths(stretch: Stretch, times: np.ndarray) -> np.ndarray:
     return lengths[np.minimum(grid_bar(stretch.onsets.reference, times[:-1]) + 1, len(lengths) - 1)]
 
 
-def _missing_share(bar: AlignedBar, stretch: Stretch, full_length: float) -> float:
-    """Of a full bar, before this one's first struck note."""
-    return 1 - ((bar.end or 0) - stretch.onsets.starts[bar.struck[0]]) / max(full_length, 1e-6)
-
-
-def _is_upbeat(bar: AlignedBar, stretch: Stretch, full_length: float) -> bool:
-    """Whether a picture opens with the second half of a split bar, and so has no room for the first half's rests."""
-    if bar is not stretch.bars[0] or not bar.opens_system or bar.system.cut_left or stretch.follows:
-        return False
-    return _missing_share(bar, stretch, full_length) >= PICKUP_SHARE and bar.lead_spaces() < 0
-
-
 def is_pickup(bar: AlignedBar, stretch: Stretch, full_length: float) -> bool:
-    """Whether a piece's first bar is short, or only starts with a rest."""
+    """Whether a first bar is short, or only starts with a rest."""
     if bar.start is None or bar.end is None:
         return False
     if not len(bar.struck):
         return stretch.on_grid and bar.end - bar.start < NEARLY_FULL_SHARE * full_length
-    missing = _missing_share(bar, stretch, full_length)
-
+    missing = 1 - (bar.end - stretch.onsets.starts[bar.struck[0]]) / max(full_length, 1e-6)
     room_spaces = PLAIN_REST_SPACES if missing >= PICKUP_SHARE - ROUNDING_SHARE else 0
     return bool(missing > LEAST_PICKUP_SHARE and bar.lead_spaces() < room_spaces)
