@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from scoregaze.immutable import Immutable
+from scoregaze.immutable import Immutable, freeze_arrays
 from scoregaze.vision.curve import Curve
 from scoregaze.vision.systems import Barline, climb
 from scoregaze.vision.vocabulary import LINE_STEPS, Ottava, Value
@@ -56,6 +56,10 @@ class PrintedStaff(Immutable):
     right: float
     ladder: np.ndarray  # (2, n): some x on it, and the system's x straight above
     marks: np.ndarray  # all that vision detected on it, from left to right
+
+    def __post_init__(self) -> None:
+        freeze_arrays(self)
+        freeze_arrays(self.curve)
 
     def system_x(self, staff_x: np.ndarray) -> np.ndarray:
         return climb(self.ladder, staff_x)
