@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from scoregaze.cli.terminal import NOTHING_MATCHED, printable, stopping
+from scoregaze.cli.terminal import NOTHING_MATCHED, interruptible, printable, stopping
 from scoregaze.io.inputs import MIDI_ENDINGS
 from scoregaze.problems import PROBLEMS, nearest_miss
 
@@ -40,7 +40,7 @@ def track(source: str, midi: str, output: Path | None) -> None:
     from scoregaze.tracking import Tracker
 
     video, problems = Video(source, with_sound=bool(output and is_video_path(output))), Counter[str | None]()
-    with contextlib.ExitStack() as stack:
+    with interruptible(), contextlib.ExitStack() as stack:
         tracker = stack.enter_context(Tracker(midi, live=video.is_live))
         outputs = Outputs([Path(midi), *([video.path] if video.path else [])])
         record = stack.enter_context(recording(output, outputs, video)) if output else None
