@@ -41,7 +41,7 @@ class VideoFrame:
 
 
 @dataclass(frozen=True)
-class Sound:
+class SoundBlock:
     time_sec: float  # on the frames' clock
     samples: np.ndarray  # float32 (2, n), at SAMPLE_RATE_HZ
 
@@ -57,7 +57,7 @@ class Video:
         self.fps, self.is_live, self.has_sound = USUAL_FPS, True, False
         self.frame_count: int | None = None  # as the header has it
         self.damaged_frames = 0  # passed over so far
-        self.sound = deque[Sound]()
+        self.sound = deque[SoundBlock]()
         if re.fullmatch(r"[0-9]{1,2}", source):
             self.label, self._decoded = f"camera {source}", self._from_camera(int(source))
             failure = "there is no such camera, or it is in use or not permitted"
@@ -156,13 +156,13 @@ class _Resampler:
         self._by_format: dict[tuple[str, str, int], av.AudioResampler] = {}
         self._end_sec = 0.0
 
-    def sounds(self, frame: av.AudioFrame, stamp_sec: float | None) -> Iterator[Sound]:
+    def sounds(self, frame: av.AudioFrame, stamp_sec: float | None) -> Iterator[SoundBlock]:
         key = (frame.format.name, frame.layout.name, frame.sample_rate)
         resampler = self._by_format.setdefault(key, av.AudioResampler("fltp", "stereo", SAMPLE_RATE_HZ))
         self._end_sec, frame.pts = self._end_sec if stamp_sec is None else stamp_sec, None
         for part in resampler.resample(frame):
             # Damage can decode as any number, and the encoder takes only finite ones.
-            yield Sound(self._end_sec, np.nan_to_num(part.to_ndarray()).clip(-1, 1))
+            yield SoundBlock(self._end_sec, np.nan_to_num(part.to_ndarray()).clip(-1, 1))
             self._end_sec += part.samples / SAMPLE_RATE_HZ
 
 

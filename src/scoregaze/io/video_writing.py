@@ -10,7 +10,7 @@ import av
 import cv2
 import numpy as np
 
-from scoregaze.io.video import SAMPLE_RATE_HZ, Sound
+from scoregaze.io.video import SAMPLE_RATE_HZ, SoundBlock
 
 # By ending: the codecs of picture and sound, and the pixels' format.
 CODECS = dict.fromkeys((".mp4", ".mov"), ("libx264", "aac", "yuv420p")) | {".avi": ("mjpeg", "pcm_s16le", "yuvj420p")}
@@ -53,7 +53,7 @@ class VideoWriter:
         with _as_os_error():
             self._file.mux(self._picture.encode(frame))
 
-    def add_sound(self, sound: Sound) -> None:
+    def add_sound(self, sound: SoundBlock) -> None:
         """A gap before it is filled with silence, and what is already past is left out."""
         samples, gap = sound.samples, round(sound.time_sec * SAMPLE_RATE_HZ) - self._samples
         if SOUND_LEEWAY_SEC < abs(gap) / SAMPLE_RATE_HZ < LONGEST_SILENCE_SEC:
