@@ -1,17 +1,21 @@
-"""What the decoder does around its model: each test fails without one rule. None needs a picture."""
+"""The rules around the decoder's model, on marks that need no picture."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from scoregaze.aligning.model.hypothesis import Hypothesis
+from scoregaze.aligning.notes.links import Links
+from scoregaze.aligning.notes.names import name_heads
+from scoregaze.notation.reading import read_score
+from scoregaze.notation.spelling import BASS
 from scoregaze.vision.vocabulary import Kind
-from tests.detections import decoded, mark, set_out
+from tests.detections import decoded, head, mark, page, set_out
 from training.music.compose import PIANO, random_score
 from training.music.score import Bar, Part, Score, Sound, spelling
 
 SOLO = [Part()]
-QUARTET = [Part("treble"), Part("treble"), Part("alto"), Part("bass")]
 
 
 def made(seed=1, bars=12, parts=PIANO):
@@ -58,11 +62,25 @@ def test_one_hands_track_gets_that_hand_and_the_printed_names(score, staff):
     assert {system.transposition for system in found} == {0}
 
 
-def test_other_players_staves_are_not_bent_to_fit():
-    systems, sounds, heads = made(4, 18, QUARTET)
+def test_another_players_staff_is_not_bent_to_fit_a_like_tune():
+    systems, sounds, _ = made(4, 18, [Part("treble"), Part("bass")])
+    tune = of_kind(systems[2][0], Kind.HEAD)
+    alike = [head(one["x"], int(one["step"]) + 5 * (index % 3 == 0)) for index, one in enumerate(tune)]
+    systems[2][1] = [one for one in systems[2][1] if one["kind"] != Kind.HEAD] + alike
     found = decoded(systems, sounds, tracks=[1])
     assert {note.staff for system in found for note in system.notes} == {0}
-    assert names(found) == true_names(heads)
+
+
+def test_a_file_with_only_the_accompaniment_of_many_players():
+    systems, sounds, heads = made(4, 9, [*SOLO * 6, *PIANO])
+    found = decoded(systems, [sound for sound in sounds if sound.staff > 5])
+    matched = sum(note.staff > 5 for system in found for note in system.notes)
+    assert matched == sum(head.staff > 5 for head in heads.values())
+
+
+def test_a_bass_part_with_its_clefs_out_of_sight():
+    systems, sounds, heads = made(6, parts=[Part("bass")])
+    assert names(decoded([[staff[1:]] for (staff,) in systems], sounds)) == true_names(heads)
 
 
 @pytest.mark.parametrize(
@@ -118,14 +136,14 @@ def test_the_key_of_a_page_without_signatures_is_the_files():
         degree, alteration = spelling(true.name)
         if alteration == (degree % 7 not in (2, 6)):
             one["accidental"] = np.eye(6)[0]
-    found = decoded(systems, sounds)
-    assert min(system.confidence for system in found) > 0.95
+    assert names(decoded(systems, sounds[: len(sounds) // 2] + sounds[len(sounds) // 2 + 4 :])) == true_names(heads)
 
 
 def test_a_part_that_is_not_printed_is_set_aside():
-    systems, sounds, _ = made(parts=SOLO)
-    other = [replace(sound, staff=1) for sound in made(7, parts=[Part("bass")])[1]]
-    alone, accompanied = (decoded(systems, played) for played in (sounds, sounds + other))
+    systems, sounds, _ = made()
+    sounds = [replace(one, staff=2 * one.staff) for one in sounds]
+    others = [replace(one, staff=1) for one in made(7, parts=[Part("alto")])[1]]
+    alone, accompanied = (decoded(systems, played) for played in (sounds, sounds + others))
     assert [system.confidence for system in accompanied] == [system.confidence for system in alone]
 
 
@@ -162,3 +180,144 @@ def test_a_system_that_the_file_leaves_unfinished_is_in_doubt():
     score.bars[10].right = "dbl"
     found = decoded(set_out(score), score.perform(range(11))[0])
     assert [system.confidence > 0.9 for system in found] == [True, True, True, False]
+
+
+def test_a_last_system_that_is_only_a_little_like_the_file_is_left_out():
+    systems, sounds, _ = made(10, parts=SOLO)
+    last = [sound for sound in sounds if sound.start >= 36]
+    wrong = shifted(sounds, 4, lambda sound: sound in last and last.index(sound) % 9 in (1, 3, 5, 7, 8))
+    assert [system.start for system in decoded(systems, wrong)] == [0, 6, 12, None]
+
+
+def test_a_downbeat_that_is_played_early_does_not_move_its_barline():
+    score = random_score(10, 12, SOLO)
+    score.bars[5:7] = [Bar(["C5:2 E5:2"]), Bar(["G5:1"])]
+    sounds = [replace(one, start=one.start - 0.25 * (one.start == 24)) for one in score.perform()[0]]
+    assert bars(decoded(set_out(score), sounds)) == [(bar + 1, 2 * bar) for bar in range(12)]
+
+
+def test_a_page_that_opens_with_a_rest_starts_at_its_barline_whatever_the_file_plays_there():
+    score = random_score(12, 12, SOLO)
+    score.bars[6] = Bar(["E3:4 r:4 G4:2"])
+    sounds, score.bars = score.perform()[0], [Bar(["r:4 r:4 G4:2"]), *score.bars[7:]]
+    assert decoded(set_out(score), sounds)[0].start == 12
+
+
+def test_without_a_grid_a_page_ends_where_the_next_note_starts():
+    systems, sounds, _ = made(parts=SOLO)
+    late = [replace(one, start=one.start + 0.25, end=one.end + 0.25) if one.start >= 36 else one for one in sounds]
+    assert decoded(systems[:3], late, meter=(5, 8))[-1].end == 18.125
+
+
+def test_a_true_grid_tells_repeated_notes_apart():
+    score = random_score(10, 12, SOLO)
+    score.bars[4:6] = [Bar(["G4:4 C5:4 C5:4 C5:4"]), Bar(["C5:4 C5:4 C5:4 E5:4"])]
+    systems = set_out(score)
+    (staff,) = systems[1]
+    barline_x = of_kind(staff, Kind.BARLINE)[1]["x"]
+    before = [one for one in of_kind(staff, Kind.HEAD) if one["x"] < barline_x]
+    before[-2]["belief"] = 0
+    staff.append(head(barline_x + 4, 1))
+    notes = decoded(systems, score.perform()[0])[1].notes
+    assert all(note.measure == note.onset // 2 + 1 for note in notes)
+
+
+def test_a_silent_staff_keeps_its_names_whatever_was_assumed_of_it():
+    (system,) = read_score([[page([[mark(Kind.G_CLEF, 2), head(10, 0), mark(Kind.BARLINE, 20)]])]]).systems()
+    hypothesis = Hypothesis.as_printed(system.heads).assuming(clef=BASS, silent=True)
+    degrees, pitches, _ = hypothesis.spellings()
+    assert name_heads(Links(hypothesis, {}, None, degrees[:, 0], pitches[:, 0], None, None, None))[0] == ["B4"]
+
+
+def test_a_system_that_goes_back_in_the_file_is_in_doubt():
+    score = random_score(10, 12, SOLO)
+    score.bars[5].right = "dbl"
+    (system,) = decoded(set_out(score, 12), score.perform([*range(6, 12), *range(6)])[0])
+    assert system.confidence <= 0.5
+
+
+def test_a_page_that_opens_with_an_upbeat_starts_at_its_note_although_that_is_late_in_the_bar():
+    score = random_score(12, 12, SOLO)
+    score.bars[6] = Bar(["C5:2. G4:4"])
+    sounds, score.bars = score.perform()[0], [Bar(["G4:4"]), *score.bars[7:]]
+    systems = set_out(score)
+    assert decoded(systems, [sound for sound in sounds if sound.start != 24])[0].start == 13.5
+
+
+def test_a_last_chord_may_be_held_past_its_bar():
+    systems, sounds, _ = made(parts=SOLO)
+    assert decoded(systems, [*sounds[:-1], replace(sounds[-1], end=54)])[-1].end == 27
+
+
+def test_bars_of_rest_after_the_end_are_another_pieces():
+    score = random_score(10, 6, SOLO)
+    sounds = score.perform()[0]
+    score.bars += [Bar([""])] * 3
+    assert [system.start for system in decoded(set_out(score), sounds)] == [0, 6, None]
+
+
+def test_without_a_grid_a_bar_that_opens_with_a_narrow_rest_keeps_strict_time():
+    score = random_score(10, 12, SOLO)
+    score.bars[5] = Bar(["C5:8 D5:8 E5:4 G4:2"])
+    sounds = [replace(one, start=one.start + 0.25 * (one.start == 20)) for one in score.perform()[0]]
+    assert bars(decoded(set_out(score), sounds, meter=(5, 8))) == [(bar + 1, 2 * bar) for bar in range(12)]
+
+
+def test_without_a_grid_the_halves_of_a_bar_count_once_and_a_multi_bar_rest_ends_the_count():
+    score = random_score(10, 14, SOLO)
+    score.bars[3:4] = [Bar(["C5:4 D5:4"], right="dbl"), Bar(["E5:4 G4:4"])]
+    score.bars[9] = Bar([""], rests=3)
+    systems = set_out(score)
+    systems[3][0].append(mark(Kind.MULTI_REST, 8))
+    numbers = [number for number, _ in bars(decoded(systems, score.perform()[0], meter=(5, 8)))]
+    assert numbers == [1, 2, 3, 4, 4, 5, 6, 7, 8, 9] + [None] * 5
+
+
+def test_without_a_grid_a_system_without_barlines_ends_the_count():
+    systems, sounds, _ = made(parts=SOLO)
+    unbarred = [[[one for one in staff if one["kind"] != Kind.BARLINE]] for (staff,) in systems]
+    for (staff,) in unbarred:
+        staff.append(mark(Kind.STAFF_START, staff[-1]["x"] + 3))
+    assert [system.first_measure for system in decoded(unbarred, sounds)] == [1, None, None, None]
+
+
+def repeated(order):
+    score = random_score(13, 12, SOLO)
+    score.bars[5].right = "rptend"
+    return set_out(score), score.perform(order)[0]
+
+
+def passes(systems):
+    return [len(measure.passes) for system in systems for measure in system.measures]
+
+
+def test_a_repeat_is_followed_through_a_players_slip():
+    systems, sounds = repeated([*range(6), *range(12)])
+    slip = next(sound for sound in sounds if sound.start > 33)
+    assert passes(decoded(systems, shifted(sounds, 1, lambda sound: sound is slip))) == [2] * 6 + [1] * 6
+
+
+def test_a_repeat_sign_vouches_for_its_bars_when_the_rest_is_out_of_sight():
+    systems, sounds = repeated([*range(6), *range(12)])
+    assert passes(decoded(systems[:2], sounds)) == [2] * 6
+
+
+def test_the_notes_that_two_endings_start_with_are_not_the_firsts_again():
+    score = random_score(13, 12, SOLO)
+    score.bars[5:7] = [Bar(["C5:4 D5:4 E5:2"], right="rptend"), Bar(["C5:4 D5:4 G4:2"])]
+    sounds = score.perform([*range(6), *range(5), *range(6, 12)])[0]
+    assert passes(decoded(set_out(score)[:2], sounds)) == [2] * 5 + [1]
+
+
+def test_a_repeat_of_two_notes_is_still_one():
+    score = random_score(13, 9, SOLO)
+    score.bars[4] = Bar(["C5:2 E4:2"], right="rptend")
+    assert passes(decoded(set_out(score), score.perform([*range(5), *range(4, 9)])[0])) == [1] * 4 + [2] + [1] * 4
+
+
+def test_without_a_grid_a_repeat_sign_may_split_a_bar():
+    score = random_score(13, 12, SOLO)
+    score.bars[5:6] = [Bar(["C5:4 E5:4 G4:4"], right="rptend"), Bar(["A4:4"])]
+    score.bars[:0] = [Bar(["G4:4"])]
+    sounds = score.perform([*range(7), *range(14)])[0]
+    assert [number for number, _ in bars(decoded(set_out(score), sounds, meter=(5, 8)))] == score.numbers()

@@ -10,7 +10,6 @@ NEARBY_BARS = 7
 STRICT_TIME = 0.004
 LAST_BAR_SLACK = 0.12
 SPLIT_BAR_SLACK = 0.15
-MULTI_REST_SLACK = 0.02
 PLAUSIBLE_LENGTHS = (0.62, 1.6)
 LIKE_LENGTH = 0.1
 
@@ -59,10 +58,8 @@ def _count(bars: list[AlignedBar], lengths: np.ndarray) -> None:
             bar.count = 0
             if index > 1:
                 bars[index - 1].count = 1
-        elif bar.opens_system and not bar.right.belief:  # a system without barlines
+        elif bar.is_multi_rest or (bar.opens_system and not bar.right.belief):  # or a system without barlines
             bar.count = None
-        elif bar.is_multi_rest:
-            bar.count = round(share) if abs(share - round(share)) < MULTI_REST_SLACK else None
         elif 0 < index < len(bars) - 1 and not PLAUSIBLE_LENGTHS[0] < share < PLAUSIBLE_LENGTHS[1]:
             is_unlike = np.abs(lengths[[index - 1, index + 1]] / lengths[index] - 1) > LIKE_LENGTH
             bar.count = None if is_unlike.all() else 1

@@ -46,9 +46,9 @@ class Hypothesis(Immutable):
         return Hypothesis(self.heads, assumed)
 
     @property
-    def is_moved(self) -> np.ndarray:
-        """For each head, whether it is taken to be in another octave than was seen."""
-        return self.assumed["octave"] != self.heads["octave"]
+    def is_plain(self) -> np.ndarray:
+        """For each head, whether it is played, and in the octave in which it was seen."""
+        return ~self.assumed["silent"] & (self.assumed["octave"] == self.heads["octave"])
 
     def sounding(self, degrees: np.ndarray) -> np.ndarray:
         """The pitch that each head would sound if it stood on these degrees, of shape (..., heads)."""

@@ -33,8 +33,7 @@ class Guess:
     parts: tuple[int, ...]
     key: int  # for staves whose signature is out of sight
     transposition: int = 0
-    staves: tuple[int, ...] | None = None  # those that the reference plays; negative ones count from the bottom
-    lowered: int | None = None  # a staff that sounds an octave low, as a tenor's or guitar's does
+    staff: int | None = None  # the only one that the reference plays
     clef: int | None = None  # for staves whose clef is out of sight
 
     def hypotheses(self, systems: Sequence[PrintedSystem]) -> Hypotheses:
@@ -43,10 +42,8 @@ class Guess:
     def _hypothesis(self, system: PrintedSystem) -> Hypothesis:
         heads, assumed = system.heads, Hypothesis.as_printed(system.heads).assumed.copy()
         assumed["key"][~heads["key_was_seen"]], assumed["transposition"] = self.key, self.transposition
-        if self.staves is not None:
-            assumed["silent"] = ~np.isin(heads["staff"], [one + len(system.staves) * (one < 0) for one in self.staves])
-        if self.lowered is not None:
-            assumed["octave"] -= heads["staff"] == self.lowered
+        if self.staff is not None:
+            assumed["silent"] = heads["staff"] != self.staff
         if self.clef is not None:
             assumed["clef"][~heads["clef_was_seen"]] = self.clef
         return Hypothesis(heads, assumed)
@@ -81,7 +78,7 @@ def _rated(trial: Trial, plain: Guess, played: Histograms, shifts: np.ndarray) -
         printed = np.bincount(page.pitches, page.heads["belief"] * ~page.assumed["silent"], PITCHES)
         moved = _unit(printed[(np.arange(PITCHES) - shifts[:, None]) % PITCHES])
         # One player's part in an ensemble's file, or one part's file for a score: never a choice of both.
-        for parts in played if view.staves is None and view.lowered is None else [plain.parts]:
+        for parts in played if view.staff is None else [plain.parts]:
             likeness = moved @ played[parts] - SHIFT_DOUBT * (shifts != plain.transposition)
             likeness += WHOLE_BONUS * (parts == plain.parts and view == whole)
             for rank, shift in enumerate(np.argsort(-likeness)[:SHIFTS_TRIED]):
@@ -93,13 +90,10 @@ def _unit(histograms: np.ndarray) -> np.ndarray:
 
 
 def _views(trial: Trial, whole: Guess) -> list[Guess]:
-    """Ways to take the print: whole, one staff, a keyboard's two, or with a clef other than it seems."""
+    """Ways to take the print: whole, one staff, or with a clef other than it seems."""
     count, views = max(len(system.staves) for system in trial), [whole]
     if count > 1:
-        views += [replace(whole, staves=(staff,)) for staff in range(count)]
-        views += [replace(whole, lowered=staff) for staff in range(count)]
-    if count > 2:
-        views += [replace(whole, staves=(staff, staff + 1)) for staff in range(-count, -1)]
+        views += [replace(whole, staff=staff) for staff in range(count)]
     has_clef = np.concatenate([system.heads["clef_was_seen"] for system in trial])
     if has_clef.sum() < len(has_clef) / 2:
         views += [replace(whole, clef=clef) for clef in (BASS, ALTO)]

@@ -41,16 +41,10 @@ class Located:
 
     @property
     def plain_share(self) -> float:
-        """Of the believed systems' heads, those that are played, and in the octave in which they were seen."""
+        """Of the believed systems' heads."""
         believed = [self.hypotheses[system] for system in self.verdict.agreements]
-        plain = sum(one.heads["belief"] @ ~(one.is_moved | one.assumed["silent"]) for one in believed)
+        plain = sum(one.heads["belief"] @ one.is_plain for one in believed)
         return float((plain + 1) / (sum(one.heads["belief"].sum() for one in believed) + 1))
-
-    @property
-    def score(self) -> float:
-        """The believed path's, less the cost of what it assumes."""
-        moved = sum(system.heads["belief"] @ self.hypotheses[system].is_moved for system in self.verdict.agreements)
-        return self.verdict.total.score - self.states.parameters.against_seen_octave_cost * float(moved)
 
 
 class Search:
@@ -72,7 +66,7 @@ class Search:
         if min(total.head_share, found.plain_share) > GOOD_HEAD_SHARE and total.note_share > GOOD_NOTE_SHARE:
             return found
         others = [self._refine(systems, guess) for guess in self._promising_guesses(systems)]
-        return max([found, *others], key=lambda one: one.score)
+        return max([found, *others], key=lambda one: one.verdict.total.score)
 
     def _states(self, parts: tuple[int, ...]) -> States:
         if parts not in self._states_by_parts:
