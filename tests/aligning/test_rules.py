@@ -321,3 +321,11 @@ def test_without_a_grid_a_repeat_sign_may_split_a_bar():
     score.bars[:0] = [Bar(["G4:4"])]
     sounds = score.perform([*range(7), *range(14)])[0]
     assert [number for number, _ in bars(decoded(set_out(score), sounds, meter=(5, 8)))] == score.numbers()
+
+
+def test_bars_are_counted_from_a_start_that_fits_better_the_second_time():
+    systems, sounds = repeated([*range(6), *range(12)])
+    systems[0][0].append(mark(Kind.METER, 3))
+    slips = sounds[8:26:8]
+    found = decoded(systems, shifted(sounds, 4, lambda sound: sound in slips))
+    assert [(system.first_measure, system.start) for system in found] == [(1, 0), (4, 6), (7, 24), (10, 30)]
