@@ -63,11 +63,6 @@ def test_an_accidental_holds_on_its_step_to_the_barline_and_through_a_tie():
     assert names(TREBLE, *bar, head(25, 4, tied=1), head(30, 4)) == ["F#5", "F4", "F#5", "F#5", "F5"]
 
 
-def test_a_tie_carries_an_accidental_into_the_next_system():
-    first, second = [head(50, 0, accidental=Accidental.FLAT)], [head(10, 0, tied=1), head(20, 0)]
-    assert printed_names(read([[TREBLE, *first, END]], [[TREBLE, *second, END]])[1].heads) == ["Bb4", "B4"]
-
-
 def test_a_faint_heads_accidental_does_not_hold():
     assert names(TREBLE, head(10, 0, belief=0.3, accidental=Accidental.FLAT), head(14, 0)) == ["Bb4", "B4"]
 

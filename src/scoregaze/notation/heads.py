@@ -17,15 +17,11 @@ KEY_LEAD_SPACES = 4  # after its clef or barline
 # The belief that a signature's signs need together: at a staff's start, and further on if there is one or are several.
 OPENING_KEY_BELIEF, LONE_SIGN_BELIEF, SEVERAL_SIGNS_BELIEF = 0.4, 0.85, 1.4
 BRACKET_SHARE = 0.48  # of the belief in an octave line under an ending's bracket
-TIED_OVER_HEADS = 12  # a tie into the next system starts from one of so many last heads
 BINDING_HEAD = 0.4  # the accidental of a fainter head does not hold for the bar
 
 
-def read_heads(staff: DetectedStaff, barlines_x: np.ndarray, usual_clef: int, before: np.ndarray) -> np.ndarray:
-    """The staff's heads, as HEAD.
-
-    The usual clef stands in where none is in sight. `before` has this staff's heads in the last system.
-    """
+def read_heads(staff: DetectedStaff, barlines_x: np.ndarray, usual_clef: int) -> np.ndarray:
+    """The staff's heads, as HEAD. The usual clef stands in where none is in sight."""
     chosen = np.flatnonzero(staff.marks["kind"] == Kind.HEAD)
     marks, heads = staff.marks.take(chosen), np.zeros(len(chosen), HEAD)
     for shared in ("step", "belief", "beside", "tied", "small", "stroked", "ottava"):
@@ -42,7 +38,7 @@ def read_heads(staff: DetectedStaff, barlines_x: np.ndarray, usual_clef: int, be
     heads["octave"] = OCTAVE_SHIFTS[marks["ottava"].argmax(axis=1)]
     signs = marks["accidental"].argmax(axis=1)
     heads["signed"] = signs != Accidental.NONE
-    heads["accidental"] = _accidentals_in_force(heads, signs, np.searchsorted(barlines_x, marks["x"]), before)
+    heads["accidental"] = _accidentals_in_force(heads, signs, np.searchsorted(barlines_x, marks["x"]))
     return heads
 
 
@@ -92,10 +88,9 @@ def _keys(staff: DetectedStaff, openers_x: list[float]) -> tuple[list[float], li
     return keys_x, keys
 
 
-def _accidentals_in_force(heads: np.ndarray, signs: np.ndarray, bars: np.ndarray, before: np.ndarray) -> list[int]:
+def _accidentals_in_force(heads: np.ndarray, signs: np.ndarray, bars: np.ndarray) -> list[int]:
     """An accidental holds to the end of its bar, and through a tie beyond it."""
-    before = before.compress(before["belief"] > BINDING_HEAD)[-TIED_OVER_HEADS:]
-    last = {clef + step: (-1, sign) for step, sign, clef in before[["step", "accidental", "clef"]].tolist()}
+    last: dict[int, tuple[int, int]] = {}
     found = []
     written = np.where(signs == Accidental.NONE, UNMARKED, signs - Accidental.NATURAL)
     columns = (heads["clef"] + heads["step"], written, bars, heads["tied"] >= 0.5, heads["belief"] > BINDING_HEAD)

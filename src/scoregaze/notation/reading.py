@@ -22,17 +22,18 @@ MULTI_REST_BELIEF = 0.3
 
 def read_score(documents: Sequence[Sequence[Detection]]) -> PrintedScore:
     """`documents` has what was detected on each page of each picture file."""
-    pages: list[PrintedPage] = []
-    for document, detections in enumerate(documents):
-        last = None
-        for detection in detections:
-            systems: list[PrintedSystem] = []
-            for index, sheet in enumerate(detection.sheets):
-                for system, is_ossia in zip(sheet.systems, _ossias(sheet.systems), strict=True):
-                    systems.append(_read_system(system, (len(pages), len(systems), index), is_ossia, last))
-                    last = last if is_ossia else systems[-1]
-            pages.append(PrintedPage(document, tuple(_with_usual_key(systems))))
-    return PrintedScore(tuple(pages))
+    pages = [(document, detection) for document, detections in enumerate(documents) for detection in detections]
+    return PrintedScore(
+        tuple(PrintedPage(document, _read_page(detection, page)) for page, (document, detection) in enumerate(pages))
+    )
+
+
+def _read_page(detection: Detection, page: int) -> tuple[PrintedSystem, ...]:
+    systems: list[PrintedSystem] = []
+    for index, sheet in enumerate(detection.sheets):
+        for system, is_ossia in zip(sheet.systems, _ossias(sheet.systems), strict=True):
+            systems.append(_read_system(system, page, len(systems), index, is_ossia))
+    return tuple(_with_usual_key(systems))
 
 
 def _ossias(systems: list[DetectedSystem]) -> list[bool]:
@@ -46,14 +47,11 @@ def _ossias(systems: list[DetectedSystem]) -> list[bool]:
     ]
 
 
-def _read_system(
-    system: DetectedSystem, place: tuple[int, int, int], is_ossia: bool, last: PrintedSystem | None
-) -> PrintedSystem:
-    """`place` is its page, its number there and its sheet."""
+def _read_system(system: DetectedSystem, page: int, number: int, sheet: int, is_ossia: bool) -> PrintedSystem:
     barlines = system.barlines()
     sure = [barline for barline in barlines if barline.belief >= 0.5 or barline.is_repeat]
     sure_x = np.array([barline.x for barline in sure])
-    heads, columns_x = in_columns(_heads(system, sure_x, last))
+    heads, columns_x = in_columns(_heads(system, sure_x))
     clear_x = heads["x"][heads["belief"] > 0.5]
     left, right = system.ends
     signs = system.signs(*CLEFS, Kind.KEY_SHARP, Kind.KEY_FLAT, Kind.METER)
@@ -71,7 +69,9 @@ def _read_system(
     multi_rests = system.signs(Kind.MULTI_REST)
     staves = zip(system.staves, system.ladders, strict=True)
     return PrintedSystem(
-        *place,
+        page,
+        number,
+        sheet,
         tuple(PrintedStaff(staff.curve, staff.left, staff.right, ladder, staff.marks) for staff, ladder in staves),
         heads,
         columns_x[inside],
@@ -87,11 +87,10 @@ def _read_system(
     )
 
 
-def _heads(system: DetectedSystem, barlines_x: np.ndarray, last: PrintedSystem | None) -> np.ndarray:
-    before = last.heads if last and len(last.staves) == len(system.staves) else np.zeros(0, HEAD)
+def _heads(system: DetectedSystem, barlines_x: np.ndarray) -> np.ndarray:
     by_staff = []
     for index, (staff, clef) in enumerate(zip(system.staves, _usual_clefs(len(system.staves)), strict=True)):
-        own = read_heads(staff, system.staff_x(index, barlines_x), clef, before.compress(before["staff"] == index))
+        own = read_heads(staff, system.staff_x(index, barlines_x), clef)
         own["staff"], own["x"] = index, system.system_x(index, own["staff_x"])
         by_staff.append(own)
     return np.concatenate(by_staff, dtype=HEAD)
