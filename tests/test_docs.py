@@ -13,6 +13,7 @@ from pathlib import Path
 import cv2
 import distributed
 import pytest
+from PIL import Image
 
 import scoregaze
 from scoregaze.app.pieces import Pieces
@@ -44,7 +45,7 @@ def pages_with(language):
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     folder, score = tmp_path_factory.mktemp("files"), random_score(40, 40)
-    for name in ("midi", "collection", "scores", "scans"):
+    for name in ("midi", "collection", "scores", "scans", "plates"):
         (folder / name).mkdir()
     first, second = (sheet.pixels for sheet in engrave(score))
     for name in ("photo.jpg", "page1.jpg", "collection/piece-1.jpg"):
@@ -56,6 +57,7 @@ def files(tmp_path_factory):
     write_video(folder / "clip.mp4", [cv2.cvtColor(first[:1080], cv2.COLOR_GRAY2BGR)] * 4)
     (folder / "pairs.csv").write_text("page2.jpg,piece.mid\n")
     (folder / "scores" / "study.mei").write_text(mei_of(random_score(41, 12)))
+    Image.fromarray(second).save(folder / "plates" / "page.pdf")
     truth = ["align", "photo.jpg", "piece.mid", "--format", "truth", "-o", "scans/photo.json"]
     subprocess.run([sys.executable, "-m", "scoregaze", *truth], cwd=folder, check=True)
     return folder
@@ -95,7 +97,7 @@ def run_shell(script):
 def kept_to_this_test(script, folder):
     """The script with the test's own addresses, and with a trial in place of hours of training."""
     script = script.replace("--lan", "--lan --address 127.0.0.1").replace("scoregaze serve", "scoregaze serve --port 0")
-    script = script.replace("-m training scores", "-m training --trial 0.0001 scores")
+    script = script.replace("-m training scores", "-m training --trial --minutes 0.03 scores")
     with contextlib.ExitStack() as stack:
         if "http://127.0.0.1:8440/" in script:
             addresses = stack.enter_context(serving(Pieces(Store(folder / "data")), 0))

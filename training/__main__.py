@@ -6,20 +6,15 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import scoregaze.vision
 
-
-class Schedule(NamedTuple):
-    engraved_steps: int
-    mixed_steps: int
-    scans_share: float  # of the examples in the mixed stage
-
-
-SCHEDULES = {"staves": Schedule(9000, 18000, 0.25), "marks": Schedule(9000, 38000, 0.32)}
+# The shares of the time that each network gets, on engraved pages and then on all pages.
+SCHEDULE = {"staves": (0.08, 0.14), "marks": (0.3, 0.48)}
+REAL_SHARE = 0.35  # of the examples, once there are real ones
 MIXED_RATE = 0.002
 CHECKPOINTS = Path(__file__).with_name("checkpoints")
+PACKAGE = Path(scoregaze.vision.__file__).parent
 # Without these, the allocator hands every example's memory back to the system, and training takes half as long again.
 KEEP_MEMORY = {
     "MALLOC_MMAP_THRESHOLD_": "1000000000",
@@ -28,55 +23,49 @@ KEEP_MEMORY = {
 }
 
 
-def _run_together(*commands: list[object], **variables: str) -> None:
-    running = [
-        subprocess.Popen([sys.executable, "-m", *map(str, command)], env=os.environ | variables) for command in commands
-    ]
-    if sum(process.wait() != 0 for process in running):
-        sys.exit("a stage of training failed")
+def _run(module: str, *arguments: object, **variables: str) -> None:
+    if subprocess.run([sys.executable, "-m", module, *map(str, arguments)], env=os.environ | variables).returncode:
+        sys.exit(f"{module} failed")
 
 
-def _make_pages(module: str, source: Path, folder: Path, **variables: str) -> Path:
+def _make_pages(module: str, source: Path, folder: Path, weights: Path = PACKAGE) -> Path:
     if not folder.exists():
-        _run_together([module, source, folder.with_suffix(".part")], **variables)
+        _run(f"training.engraving.{module}", source, folder.with_suffix(".part"), SCOREGAZE_WEIGHTS=str(weights))
         folder.with_suffix(".part").rename(folder)
     return folder
 
 
-def _fit(output: Path, steps: float, shares: dict[Path, float], *options: object) -> list[object]:
-    output.parent.mkdir(parents=True, exist_ok=True)
+def _train(stage: int, output: Path, minutes: float, shares: dict[Path, float], *options: object) -> Path:
     pages = [part for folder, share in shares.items() for part in ("--pages", folder, share)]
-    return ["training.networks.fit", output.name, output, "--steps", max(round(steps), 1), *pages, *options]
+    for name, time_shares in SCHEDULE.items():
+        own_minutes = minutes * time_shares[stage]
+        _run("training.networks.fit", output, name, "--minutes", own_minutes, *pages, *options, **KEEP_MEMORY)
+        _run("training.networks.deploy", output / f"{name}.pt", *shares)
+    return output
 
 
-def rebuild(scores: Path, scans: Path, folder: Path, go_on: bool, share_of_steps: float) -> Path:
+def rebuild(scores: Path, scans: Path, plates: Path, folder: Path, minutes: float, go_on: bool) -> Path:
     """Returns the folder of the final weights."""
-    engraved = _make_pages("training.engraving.engrave", scores, folder / "engraved")
-    start, labeller = CHECKPOINTS, Path(scoregaze.vision.__file__).parent
+    engraved = _make_pages("engrave", scores, folder / "engraved")
+    start, labeller = CHECKPOINTS, PACKAGE
     if not go_on:
-        start = labeller = folder / "engraved-only"
-        fits = [
-            _fit(start / name, own.engraved_steps * share_of_steps, {engraved: 1}) for name, own in SCHEDULES.items()
-        ]
-        _run_together(*fits, **KEEP_MEMORY)
-    labelled = _make_pages("training.engraving.scans", scans, folder / "scans", SCOREGAZE_WEIGHTS=str(labeller))
-    fits = []
-    for name, own in SCHEDULES.items():
-        shares = {engraved: 1 - own.scans_share, labelled: own.scans_share}
-        options = ("--start", start / f"{name}.pt", "--rate", MIXED_RATE)
-        fits.append(_fit(folder / "final" / name, own.mixed_steps * share_of_steps, shares, *options))
-    _run_together(*fits, **KEEP_MEMORY)
-    return folder / "final"
+        start = labeller = _train(0, folder / "engraved-only", minutes, {engraved: 1})
+    real = [
+        _make_pages(name, source, folder / name, labeller) for name, source in (("scans", scans), ("plates", plates))
+    ]
+    shares = {engraved: 1 - REAL_SHARE} | dict.fromkeys(real, REAL_SHARE / len(real))
+    return _train(1, folder / "final", minutes, shares, "--start", start, "--rate", MIXED_RATE)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m training", description=__doc__)
-    for name in ("scores", "scans", "folder"):
+    for name in ("scores", "scans", "plates", "folder"):
         parser.add_argument(name, type=Path, metavar=name.upper())
+    parser.add_argument("--minutes", type=float, default=600, help="to spend on training, in all")
     parser.add_argument("--go-on", action="store_true", help="start from the shipped weights, not from nothing")
-    parser.add_argument("--trial", type=float, metavar="SHARE", help="take this share of the steps, and ship nothing")
+    parser.add_argument("--trial", action="store_true", help="leave the shipped weights as they are")
     given = parser.parse_args()
-    final = rebuild(given.scores, given.scans, given.folder, given.go_on, given.trial or 1)
-    for name in SCHEDULES if not given.trial else ():
-        shutil.copy(final / f"{name}.onnx", Path(scoregaze.vision.__file__).parent)
+    final = rebuild(given.scores, given.scans, given.plates, given.folder, given.minutes, given.go_on)
+    for name in () if given.trial else SCHEDULE:
+        shutil.copy(final / f"{name}.onnx", PACKAGE)
         shutil.copy(final / f"{name}.pt", CHECKPOINTS)

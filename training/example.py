@@ -73,7 +73,7 @@ def minuet() -> Score:
 if __name__ == "__main__":
     score = minuet()
     MIDI.write_bytes(midi_bytes(score.perform(ORDER)[0], score.meter))
-    page = Engraving(mei_of(score), STYLE).page(1, "C059", space_px=20)
+    page = Engraving(mei_of(score), STYLE).page_with_heads(1, "C059", space_px=20)[0]
     ink = 1 - page.pixels / np.float32(255)
     stamp(ink, lettering("Minuet in G", "C059-Bold.otf", 92), ink.shape[1] / 2, 170)
     stamp(ink, lettering("Christian Petzold", "C059-Italic.otf", 44), ink.shape[1] - 320, 280)

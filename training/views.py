@@ -20,7 +20,8 @@ from training.camera.lens import View
 from training.camera.made import STYLE
 from training.camera.scenes import photograph
 from training.engraving.pages import LabelledPage
-from training.engraving.verovio_pages import XML_ID, Engraving
+from training.engraving.verovio_pages import Engraving
+from training.music.rarities import XML_ID
 
 SCORE_ENDINGS = (".musicxml", ".xml", ".mei", ".krn", ".abc")
 TURN_RAD = 0.08  # at most, either way

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from training.engraving.pages import PAGE_SPACE_PX
 
-# From Debian's fonts-urw-base35 and fonts-dejavu-core, which LilyPond brings.
+# From Debian's fonts-urw-base35, fonts-dejavu-core, fonts-oldstandard and fonts-cmu.
 TYPEFACES = (
     "C059-Bold.otf",
     "C059-BdIta.otf",
@@ -18,6 +18,14 @@ TYPEFACES = (
     "NimbusRoman-Bold.otf",
     "NimbusSans-Regular.otf",
     "DejaVuSerif-Bold.ttf",
+    "NimbusRoman-Regular.otf",
+    "NimbusRoman-Italic.otf",
+    "NimbusRoman-BoldItalic.otf",
+    "OldStandard-Regular.ttf",
+    "OldStandard-Bold.ttf",
+    "OldStandard-Italic.ttf",
+    "cmunbx.ttf",
+    "cmunbi.ttf",
 )
 NOISE_SIDE_PX = 1024
 
@@ -38,9 +46,14 @@ def noise(rng: np.random.Generator, shape: tuple[int, ...], grain_px: float = 1)
     return _noise_tile()[top : top + shape[0], left : left + shape[1]]
 
 
+@functools.cache
+def _font(typeface: str) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(typeface)
+
+
 def lettering(text: str, typeface: str | None, size_px: float) -> np.ndarray:
     """The text as ink, from 0 to 1. Without a typeface it takes Pillow's own, which every machine has."""
-    font = ImageFont.truetype(typeface, size_px) if typeface else ImageFont.load_default(size_px)
+    font = _font(typeface).font_variant(size=size_px) if typeface else ImageFont.load_default(size_px)
     left, top, right, bottom = font.getbbox(text)
     picture = Image.new("L", (int(right - left) + 2, int(bottom - top) + 2))
     ImageDraw.Draw(picture).text((1 - left, 1 - top), text, 255, font)
@@ -58,6 +71,7 @@ def _stamps() -> tuple[list[np.ndarray], list[np.ndarray]]:
         lettering(digit, face, size * PAGE_SPACE_PX)
         for digit in "12345"
         for face in TYPEFACES
+        if "It" not in face and face != "cmunbi.ttf"  # a sloping 3 is a triplet's
         for size in (1.3, 1.6, 1.9)
     ]
     words = [
@@ -66,26 +80,32 @@ def _stamps() -> tuple[list[np.ndarray], list[np.ndarray]]:
     return digits, words
 
 
-def stamp(ink: np.ndarray, shape: np.ndarray, x_px: float, y_px: float) -> None:
-    top, left = int(y_px - shape.shape[0] / 2), int(x_px - shape.shape[1] / 2)
-    under = ink[top : top + shape.shape[0], left : left + shape.shape[1]]
-    if min(top, left) >= 0 and under.shape == shape.shape and under.mean() < 0.2:
+def stamp(ink: np.ndarray, shape: np.ndarray, left_px: float, top_px: float, most_ink: float = 0.2) -> bool:
+    """Prints a shape, unless there is too much ink there already. Its sides may run off the patch."""
+    top, left = round(top_px), round(left_px)
+    shape = shape[:, max(-left, 0) : max(ink.shape[1] - left, 0)]
+    under = ink[max(top, 0) : top + shape.shape[0], max(left, 0) : max(left, 0) + shape.shape[1]]
+    if has_room := top >= 0 and under.shape == shape.shape and under.size > 0 and under.mean() < most_ink:
         np.maximum(under, shape, out=under)
+    return bool(has_room)
 
 
 def annotate(rng: np.random.Generator, ink: np.ndarray, heads_px: np.ndarray) -> None:
-    """Adds an editor's fingerings and words around the heads."""
+    """Adds an editor's fingerings and words around the heads, and long slurs, which are no octave lines."""
     digits, words = _stamps()
-    share = rng.choice((0, 0.1, 0.5))
-    for x, y in heads_px[rng.random(len(heads_px)) < share]:
-        stamp(
-            ink,
-            digits[rng.integers(len(digits))],
-            x + rng.normal(0, 2),
-            y + rng.choice((-1, 1)) * rng.uniform(1.4, 4.5) * PAGE_SPACE_PX,
+    if len(heads_px) and rng.random() < 0.15:
+        xs = np.linspace(*np.sort(rng.uniform(-0.5, 1.5, 2)) * ink.shape[1], 24)
+        arch = rng.uniform(0, 2.5) * (1 - np.linspace(-1, 1, 24) ** 2) + rng.uniform(1, 4)
+        path = np.c_[xs, heads_px[:, 1].min() - arch * PAGE_SPACE_PX]
+        slur = cv2.polylines(
+            np.zeros(ink.shape, np.uint8), [(16 * path).astype(np.int32)], False, 255, 1, cv2.LINE_AA, 4
         )
-    for x, y in heads_px[rng.random(len(heads_px)) < 0.02]:
-        stamp(ink, words[rng.integers(len(words))], x, y + rng.choice((-1, 1)) * rng.uniform(3, 7) * PAGE_SPACE_PX)
+        np.maximum(ink, slur * np.float32(1 / 255), out=ink)
+    for shapes, share, spaces in ((digits, rng.choice((0, 0.1, 0.5)), (1.4, 4.5)), (words, 0.02, (3, 7))):
+        for x, y in heads_px[rng.random(len(heads_px)) < share]:
+            shape, away_px = shapes[rng.integers(len(shapes))], rng.uniform(*spaces) * PAGE_SPACE_PX
+            y += away_px if rng.random() < 0.5 else -away_px
+            stamp(ink, shape, x + rng.normal(0, 2) - shape.shape[1] / 2, y - len(shape) / 2)
 
 
 def wear(rng: np.random.Generator, ink: np.ndarray) -> np.ndarray:

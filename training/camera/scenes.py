@@ -67,17 +67,20 @@ def photograph(
 class SceneExamples:
     """Draws (picture, targets, weights) for the staff network."""
 
-    def __init__(self, rng: np.random.Generator, pages: list[LabelledPage], shares: np.ndarray) -> None:
-        self.rng, self.pages, self.shares = rng, pages, shares
+    def __init__(self, rng: np.random.Generator) -> None:
+        self.rng = rng
         self.textures = [clutter.texture(rng, many_typefaces=True) for _ in range(TEXTURES)]
-        self.pyramids = []
-        for page in pages:
-            half = cv2.resize(255 - page.pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-            self.pyramids.append(
-                {0.5: half, 0.25: cv2.resize(half, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)}
-            )
+        self._shrunk: dict[tuple[int, float], np.ndarray] = {}
 
-    def draw(self) -> tuple[np.ndarray, ...]:
+    def _ink(self, page: LabelledPage, scale: float) -> np.ndarray:
+        if scale == 1:
+            return cv2.bitwise_not(page.pixels)
+        if (id(page), scale) not in self._shrunk:
+            finer = self._ink(page, 2 * scale)
+            self._shrunk[id(page), scale] = cv2.resize(finer, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        return self._shrunk[id(page), scale]
+
+    def draw(self, page: LabelledPage, facing: LabelledPage) -> tuple[np.ndarray, ...]:
         rng, size_px = self.rng, (CROP_PX, CROP_PX)
         scene = clutter.backdrop(rng, self.textures[rng.integers(TEXTURES)], size_px)
         targets = np.zeros((len(Field), CROP_PX // CELL_PX, CROP_PX // CELL_PX), np.float32)
@@ -85,15 +88,20 @@ class SceneExamples:
         weights[[Field.STAFF, Field.PAPER, Field.EDGE]] = 1
         space_px = float(np.exp(rng.uniform(*np.log((2.4, 7.5) if rng.random() < 0.65 else (1.5, 14)))))
         if rng.random() < 0.93:
-            scene = self._add_pages(scene, space_px, targets, weights)
+            scene = self._add_pages((page, facing), scene, space_px, targets, weights)
         blur_px = rng.uniform(0.25, 0.6 if rng.random() < 0.6 else 0.4 + 0.2 * space_px)
         picture = lens.expose(rng, lens.illuminate(rng, scene, space_px), blur_px, grain=0.5)
-        return local_contrast(picture)[None], targets, weights
+        return local_contrast(picture)[None].astype(np.float16), targets.astype(np.float16), weights.astype(bool)
 
-    def _add_pages(self, scene: np.ndarray, space_px: float, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        rng = self.rng
-        indices = rng.choice(len(self.pages), 2, p=self.shares)
-        first = self.pages[indices[0]]
+    def _add_pages(
+        self,
+        pages: tuple[LabelledPage, ...],
+        scene: np.ndarray,
+        space_px: float,
+        targets: np.ndarray,
+        weights: np.ndarray,
+    ) -> np.ndarray:
+        rng, first = self.rng, pages[0]
         height, width = first.pixels.shape
         aim_px = rng.uniform(-0.05, 1.05, 2) * (width, height)
         if rng.random() < 0.6:
@@ -112,12 +120,10 @@ class SceneExamples:
         is_book = rng.random() < 0.35
         shade = rng.uniform(0.05, 0.5) if is_book else 0
         scale = 1 if space_px > 6 else 0.5 if space_px > 2.8 else 0.25
-        for side, index in enumerate(indices[: 1 + is_book]):
-            page = self.pages[index]
+        for side, page in enumerate(pages[: 1 + is_book]):
             on_page_px = places_px + np.array([side * page.pixels.shape[1], 0])
             if on_page_px[..., 0].min() < page.pixels.shape[1] and on_page_px[..., 0].max() > 0:
-                ink = self.pyramids[index][scale] if scale < 1 else cv2.bitwise_not(page.pixels)
-                scene = _lay_page(rng, scene, ink, scale, on_page_px, shade)
+                scene = _lay_page(rng, scene, self._ink(page, scale), scale, on_page_px, shade)
                 _teach(page, on_page_px, targets, weights)
         return scene
 

@@ -1,6 +1,6 @@
 """A flat page of music with its labels, and how it is kept between the stages of training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
@@ -22,16 +22,25 @@ def mark(staff: int, x_px: float, step: float, kind: Kind, sure: bool = True, **
     return (staff, x_px, round(step), kind, sure, *(traits.get(name, UNKNOWN) for name in TRAITS))
 
 
+def digits(number: int | None) -> dict[str, int]:
+    """The traits that spell a number."""
+    return {} if number is None else {"hundreds": number // 100 % 10, "tens": number // 10 % 10, "units": number % 10}
+
+
 @dataclass
 class LabelledPage:
     pixels: np.ndarray  # grey, near PAGE_SPACE_PX a space
     middles: np.ndarray  # (staves, MIDDLE_POINTS, 2): each staff's middle line, top staff first
     spaces_px: np.ndarray  # (staves,)
     marks: np.ndarray  # of MARK
+    complete: np.ndarray = field(default_factory=lambda: np.ones(len(Kind), bool))  # the kinds with no mark left out
 
     def save(self, stem: Path) -> None:
+        """The labels come last and whole, so that a training under way may take up the page."""
         cv2.imwrite(f"{stem}.png", self.pixels)
-        np.savez(f"{stem}.npz", middles=self.middles, spaces_px=self.spaces_px, marks=self.marks)
+        with Path(f"{stem}.part").open("wb") as file:
+            np.savez_compressed(file, **{name: array for name, array in vars(self).items() if name != "pixels"})
+        Path(file.name).rename(f"{stem}.npz")
 
     @classmethod
     def load(cls, labels: Path) -> "LabelledPage":

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scoregaze.vision.networks import sigmoid
-from scoregaze.vision.vocabulary import STRIP_ROWS, TOP_STEP, TRAIT_CHANNELS, TRAITS, Kind
+from scoregaze.vision.vocabulary import STRIP_ROWS, TOP_STEP, TRAIT_CHANNELS, TRAIT_LOGITS, TRAITS, Kind
 
 FAINTEST_LOGIT = -4.2  # a head this faint counts only where the MIDI file has a note for it
 LEAST_SIGN_BELIEF = 0.15
@@ -16,10 +16,22 @@ MARK = np.dtype(
     align=True,
 )
 _AROUND = np.arange(-1, 2)
+# For each number in a mark's traits, which trait it is of and which logit it takes. The logit past the last is 0.
+_TRAIT_OF, _LOGIT_OF = np.transpose(
+    [
+        (trait, logit)
+        for trait, own in enumerate(TRAIT_CHANNELS.values())
+        for logit in [*[TRAIT_LOGITS] * (own.stop - own.start > 1), *range(own.start, own.stop)]
+    ]
+)
+_TRAITS_IN_A_ROW = np.dtype([("place", "V", MARK.itemsize - 4 * len(_TRAIT_OF)), ("traits", "f4", len(_TRAIT_OF))])
 
 
-def find_marks(answers: np.ndarray) -> np.ndarray:
-    """The peaks of answers (channels, rows, columns), as MARK from left to right. Each gathers the cells around it."""
+def find_marks(answers: np.ndarray, described: np.ndarray, trait_logits: np.ndarray) -> np.ndarray:
+    """The peaks of answers (kinds, rows, columns), as MARK from left to right. Each gathers the cells around it.
+
+    `trait_logits` has a row for each of the `described` cells, which are those over FAINTEST_LOGIT.
+    """
     width = answers.shape[2]
     logits = answers[: len(Kind)].ravel()
     cells = np.flatnonzero(logits > FAINTEST_LOGIT)
@@ -37,17 +49,13 @@ def find_marks(answers: np.ndarray) -> np.ndarray:
     marks["kind"], marks["step"] = kinds[chosen], TOP_STEP - rows
     marks["x"] = (columns + _AROUND @ beliefs[1] / by_row[1] + 0.5) / 2
     marks["belief"], marks["beside"] = np.minimum(total, 1), (by_row[::-2] / total).T
-    _add_traits(marks, answers[:, rows, columns])
+    logits = trait_logits.take(np.searchsorted(described, rows * width + columns), axis=0)
+    marks.view(_TRAITS_IN_A_ROW)["traits"] = _probabilities(logits)
     return marks.take(np.argsort(marks["x"], kind="stable"))
 
 
-def _add_traits(marks: np.ndarray, logits: np.ndarray) -> None:
-    odds = np.exp(logits.clip(-SUREST_LOGIT, SUREST_LOGIT))
-    chances = odds / (1 + odds)
-    for name, channels in TRAIT_CHANNELS.items():
-        if TRAITS[name] == 2:
-            marks[name] = chances[channels.start]
-        else:
-            classes = marks[name].T
-            classes[0] = 1 / (1 + odds[channels].sum(axis=0))
-            classes[1:] = classes[0] * odds[channels]
+def _probabilities(logits: np.ndarray) -> np.ndarray:
+    odds = np.ones((len(logits), TRAIT_LOGITS + 1), np.float32)
+    np.exp(logits.clip(-SUREST_LOGIT, SUREST_LOGIT), out=odds[:, :-1])
+    totals = 1 + np.add.reduceat(odds[:, :-1], [own.start for own in TRAIT_CHANNELS.values()], axis=1)
+    return odds.take(_LOGIT_OF, axis=1) / totals.take(_TRAIT_OF, axis=1)

@@ -10,12 +10,10 @@ import numpy as np
 
 from scoregaze.errors import ScoregazeError
 from scoregaze.processes import telemetry_off
-from scoregaze.vision.vocabulary import MARK_CHANNELS, Field
+from scoregaze.vision.vocabulary import TRAIT_LOGITS, Field
 
 if TYPE_CHECKING:
     import onnxruntime
-
-CHANNELS = {"staves": len(Field), "marks": MARK_CHANNELS}
 
 
 _loading = threading.Lock()
@@ -23,7 +21,7 @@ _loading = threading.Lock()
 
 def load() -> None:
     """Otherwise each is loaded when it is first run."""
-    for name in CHANNELS:
+    for name in ("staves", "marks"):
         with _loading:
             _session(name)
 
@@ -41,16 +39,17 @@ def _session(name: str) -> "onnxruntime.InferenceSession":
     if not path.is_file():
         raise ScoregazeError(f"{path}: there is no such network")
     loaded = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    if loaded.get_outputs()[0].shape[1] != CHANNELS[name]:
+    if loaded.get_outputs()[-1].shape[1] != (len(Field) if name == "staves" else TRAIT_LOGITS):
         raise ScoregazeError(f"{path}: was trained for another version of scoregaze")
     return loaded
 
 
-def run(name: Literal["staves", "marks"], pixels: np.ndarray) -> np.ndarray:
-    """From (height, width) to (channels, rows, columns). Sides are multiples of SIDE_MULTIPLE_PX."""
+def run(name: Literal["staves", "marks"], pixels: np.ndarray) -> list[np.ndarray]:
+    """From (height, width) to (channels, rows, columns), and for marks the traits of some cells."""
     with _loading:
         session = _session(name)
-    return session.run(None, {"pixels": pixels[None, None]})[0][0]
+    answers, *others = session.run(None, {"pixels": pixels[None, None]})
+    return [answers[0], *others]
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

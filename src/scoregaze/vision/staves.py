@@ -18,6 +18,7 @@ from scoregaze.vision.vocabulary import (
     ON_STAFF_CHANNEL,
     STRIP_HEIGHT_PX,
     STRIP_MIDDLE_PX,
+    STRIP_MULTIPLE_SPACES,
     STRIP_SPACE_PX,
     TOP_STEP,
     Accidental,
@@ -115,7 +116,8 @@ def _have_clefs(staves: list[DetectedStaff]) -> bool:
 
 
 def cut_strip(curve: Curve, grey: np.ndarray, to_grey: np.ndarray) -> np.ndarray:
-    xs = (np.arange(curve.length_spaces * STRIP_SPACE_PX) + 0.5) / STRIP_SPACE_PX
+    spaces = curve.length_spaces + -curve.length_spaces % STRIP_MULTIPLE_SPACES
+    xs = (np.arange(spaces * STRIP_SPACE_PX) + 0.5) / STRIP_SPACE_PX
     return curve.unroll(grey, to_grey, xs, np.arange(STRIP_HEIGHT_PX) - STRIP_MIDDLE_PX)
 
 
@@ -133,8 +135,8 @@ def _staves_along(
 ) -> list[DetectedStaff]:
     """One as a rule, none on a false trace, two where it crossed a spine."""
     strip = cut_strip(curve, grey, to_grey)
-    answers = networks.run("marks", ink(strip))
-    marks = find_marks(answers)
+    answers, *traits = networks.run("marks", ink(strip))
+    marks = find_marks(answers, *traits)
     middle = curve.point((np.arange(answers.shape[2]) + 0.5) / 2)
     to_edge = np.minimum(*np.minimum(middle, size - middle).T) / curve.space
     present = (answers[ON_STAFF_CHANNEL, TOP_STEP] > 0) & (to_edge > 0)

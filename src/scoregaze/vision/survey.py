@@ -139,7 +139,7 @@ def survey_pixels(grey: np.ndarray, to_pixels: np.ndarray) -> Survey:
     def survey_rows(rows_px: tuple[int, int]) -> np.ndarray:
         top, bottom = rows_px
         first = max(top - TILE_OVERLAP_PX, 0)
-        fields = networks.run("staves", local_contrast(padded[first : bottom + TILE_OVERLAP_PX]))
+        (fields,) = networks.run("staves", local_contrast(padded[first : bottom + TILE_OVERLAP_PX]))
         return fields[:, (top - first) // CELL_PX : (bottom - first) // CELL_PX]
 
     fields = np.concatenate(list(threads.workers().map(survey_rows, itertools.pairwise(cuts))), axis=1)

@@ -8,8 +8,9 @@ from enum import IntEnum
 import numpy as np
 
 CELL_PX = 4  # both networks answer once for each square of this side
-SIDE_MULTIPLE_PX = 4 * CELL_PX  # they halve the cells twice
+SIDE_MULTIPLE_PX = 4 * CELL_PX  # the staff network halves the cells twice
 STRIP_SPACE_PX = 2 * CELL_PX  # so a cell of a strip is one step high
+STRIP_MULTIPLE_SPACES = 4  # the marks network halves them three times
 STRIP_ROWS = 36
 TOP_STEP = 18  # the step of a strip's first row: seven ledger lines
 LINE_STEPS = np.array([4, 2, 0, -2, -4])[:, None]
@@ -34,7 +35,7 @@ FIELD_SPACE_PX = 4.0
 
 
 class Kind(IntEnum):
-    """The marks network's first channels: a peak in each is one symbol."""
+    """The marks network's channels: a peak in each is one symbol."""
 
     HEAD = 0
     BARLINE = 1
@@ -50,6 +51,18 @@ class Kind(IntEnum):
     ENDING = 11
     MULTI_REST = 12
     STAFF_START = 13
+    REST = 14
+    BAR_REPEAT = 15  # a stroke between two dots: the last bar again
+    TUPLET = 16  # its number
+    BAR_NUMBER = 17
+    METRONOME = 18  # at its equals sign
+    FERMATA = 19
+    SEGNO = 20
+    CODA = 21
+    DA_CAPO = 22
+    DAL_SEGNO = 23
+    FINE = 24
+    TO_CODA = 25
 
 
 CLEFS = (Kind.G_CLEF, Kind.F_CLEF, Kind.C_CLEF)
@@ -62,7 +75,9 @@ class Value(IntEnum):
     QUARTER = 2
     EIGHTH = 3
     SIXTEENTH = 4
-    SHORTER = 5
+    THIRTY_SECOND = 5
+    SIXTY_FOURTH = 6
+    BREVE = 7
 
 
 class Accidental(IntEnum):
@@ -80,19 +95,55 @@ class Ottava(IntEnum):
     DOWN = 2
 
 
-# The remaining channels describe the symbol at a peak: a trait with n classes takes n - 1 logits,
-# each against class 0.
-HEAD_TRAITS = {
-    "value": len(Value),
-    "accidental": len(Accidental),
-    "ottava": len(Ottava),
+class Beam(IntEnum):
+    NONE = 0
+    BEGIN = 1
+    CONTINUE = 2
+    END = 3
+
+
+class Tuplet(IntEnum):
+    NONE = 0
+    TRIPLET = 1  # three in the time of two, or six in the time of four
+    OTHER = 2
+
+
+NO_STEM = 0  # in place of a value: a whole note has no stem
+
+# Traits describe the symbol at a peak. One with n classes takes n - 1 logits, each against class 0.
+TRAITS = {
+    # Heads and rests. A meter and a metronome mark have the value of their beat.
+    "value": len(Value),  # the shorter, on a head that two voices share
     "dotted": 2,
+    "double_dotted": 2,
     "small": 2,
-    "tied": 2,
+    "tuplet": len(Tuplet),  # whether or not a number says so
+    # Heads
+    "accidental": len(Accidental),
+    "ottava": len(Ottava),  # also the 8 on a clef
+    "tied": 2,  # a tie ends here
+    "ties_on": 2,  # a tie starts here
     "stroked": 2,  # its stem has a tremolo's strokes
+    "alternates": 2,  # in a tremolo with the next chord, or the last
+    "up": Value.SIXTY_FOURTH + 1,  # the value on a stem that goes up, or NO_STEM
+    "down": Value.SIXTY_FOURTH + 1,
+    "beam_up": len(Beam),
+    "beam_down": len(Beam),
+    "with_left": 2,  # it starts together with a head that stands to its left on this staff
+    "with_right": 2,
+    # Barlines and staff starts
+    "joined_up": 2,
+    "joined_down": 2,
+    "double": 2,
+    "heavy": 2,
+    "braced_down": 2,  # a brace joins this staff to the next
+    "braced_up": 2,
+    # Numbers: a meter's beats, an ending, a multi-bar rest, a tuplet, a bar number, a metronome mark
+    "hundreds": 10,
+    "tens": 10,
+    "units": 10,
+    "lettered": 2,  # a meter printed as C, with or without a stroke
 }
-LINE_TRAITS = {"joined_up": 2, "joined_down": 2, "double": 2}
-TRAITS = HEAD_TRAITS | LINE_TRAITS
-_ends = (ON_STAFF_CHANNEL + 1 + np.cumsum([classes - 1 for classes in TRAITS.values()])).tolist()
+_ends = np.cumsum([classes - 1 for classes in TRAITS.values()]).tolist()
 TRAIT_CHANNELS = {name: slice(end - TRAITS[name] + 1, end) for name, end in zip(TRAITS, _ends, strict=True)}
-MARK_CHANNELS = _ends[-1]
+TRAIT_LOGITS = _ends[-1]
