@@ -68,7 +68,7 @@ def test_a_faint_heads_accidental_does_not_hold():
 
 
 def test_an_octave_line_moves_its_heads_unless_it_may_be_a_first_endings_bracket():
-    lined = [head(x, 0, ottava=[0.1, 0.9, 0]) for x in (10, 34)]
+    lined = [head(x, 0, ottava=[0.04, 0.96, 0]) for x in (10, 34)]
     ending = barline(30), mark(Kind.ENDING, 31), mark(Kind.REPEAT_END, 59)
     assert names(TREBLE, *lined, head(20, 0, ottava=Ottava.DOWN), *ending) == ["B5", "B3", "B4"]
 
@@ -154,3 +154,16 @@ def test_a_score_is_the_same_when_read_back(copy):
         assert np.array_equal(after.heads, before.heads) and not after.heads.flags.writeable
         assert np.array_equal(after.head_marks(), before.head_marks())
         assert np.array_equal(after.head_places(), before.head_places())
+
+
+@pytest.mark.parametrize(("last_barline", "names"), [({}, "F#5 F#5 F#5"), ({"double": True}, "F#5 F5 F#5")])
+def test_a_signature_that_both_neighbours_contradict_was_misread_unless_the_lines_are_apart(last_barline, names):
+    line = [TREBLE, head(10, 4), barline(60, **last_barline)]
+    keyed = [*line, mark(Kind.KEY_SHARP, 4)]
+    assert [printed_names(system.heads)[0] for system in read([keyed], [line], [keyed])] == names.split()
+
+
+def test_an_octave_line_that_is_clear_nowhere_is_a_slur():
+    faint, clear = ([1 - belief, belief, 0] for belief in (0.7, 0.99))
+    assert names(TREBLE, head(10, 0, ottava=faint), head(14, 0, ottava=faint)) == ["B4", "B4"]
+    assert names(TREBLE, head(10, 0, ottava=faint), head(14, 0, ottava=clear)) == ["B5", "B5"]

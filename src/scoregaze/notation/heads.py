@@ -11,11 +11,13 @@ from scoregaze.vision.vocabulary import CLEFS, Accidental, Kind, Ottava
 CLEF_BELIEF = 0.4
 C_CLEF_BELIEF = 0.2  # the network doubts the small ones
 ONE_CLEF_SPACES = 2
+CLEF_EIGHT_BELIEF = 0.8
 KEY_SIGN_BELIEF = 0.25
 KEY_GAP_SPACES = 2.1
 KEY_LEAD_SPACES = 4  # after its clef or barline
 # The belief that a signature's signs need together: at a staff's start, and further on if there is one or are several.
 OPENING_KEY_BELIEF, LONE_SIGN_BELIEF, SEVERAL_SIGNS_BELIEF = 0.4, 0.85, 1.4
+CLEAR_OCTAVE_LINE = 0.95
 BRACKET_SHARE = 0.48  # of the belief in an octave line under an ending's bracket
 BINDING_HEAD = 0.4  # the accidental of a fainter head does not hold for the bar
 
@@ -28,14 +30,15 @@ def read_heads(staff: DetectedStaff, barlines_x: np.ndarray, usual_clef: int) ->
         heads[shared] = marks[shared]
     heads["mark"], heads["staff_x"] = chosen, marks["x"]
     heads["value"], heads["dotted"] = marks["value"].argmax(axis=1), marks["dotted"] > 0.5
-    clefs_x, clefs = _clefs(staff)
+    clefs_x, clefs, clef_octaves = _clefs(staff)
     clef = np.searchsorted(clefs_x, marks["x"])
     heads["clef"], heads["clef_was_seen"] = np.array([usual_clef, *clefs])[clef], clef > 0
     keys_x, keys = _keys(staff, [*clefs_x, *barlines_x.tolist()])
     key = np.searchsorted(keys_x, marks["x"])
     has_header = bool(clefs) and clefs_x[0] < staff.left + HEADER_SPACES
     heads["key"], heads["key_was_seen"] = np.array([0, *keys])[key], (key > 0) | has_header
-    heads["octave"] = OCTAVE_SHIFTS[marks["ottava"].argmax(axis=1)]
+    heads["clef_octave"] = np.array([0, *clef_octaves])[clef]
+    heads["octave"] = _octave_lines(heads) + heads["clef_octave"]
     signs = marks["accidental"].argmax(axis=1)
     heads["signed"] = signs != Accidental.NONE
     heads["accidental"] = _accidentals_in_force(heads, signs, np.searchsorted(barlines_x, marks["x"]))
@@ -47,21 +50,29 @@ def doubt_octave_line(heads: np.ndarray, bracketed: np.ndarray) -> None:
     mistaken = BRACKET_SHARE * heads["ottava"][:, Ottava.UP] * bracketed
     heads["ottava"][:, Ottava.UP] -= mistaken
     heads["ottava"][:, Ottava.NONE] += mistaken
-    heads["octave"] = OCTAVE_SHIFTS[heads["ottava"].argmax(axis=1)]
+    heads["octave"] = _octave_lines(heads) + heads["clef_octave"]
 
 
-def _clefs(staff: DetectedStaff) -> tuple[list[float], list[int]]:
+def _octave_lines(heads: np.ndarray) -> np.ndarray:
+    """The octaves by which each head is moved. A line is clear somewhere, and a long slur only looks a bit like one."""
+    ways = heads["ottava"].argmax(axis=1)
+    if ways.any():
+        runs = np.cumsum(np.diff(ways, prepend=0) != 0)
+        ways *= np.bincount(runs, heads["ottava"].max(axis=1) > CLEAR_OCTAVE_LINE)[runs] > 0
+    return OCTAVE_SHIFTS[ways]
+
+
+def _clefs(staff: DetectedStaff) -> tuple[list[float], list[int], list[int]]:
+    """Each clef's x, middle line and octave."""
     seen = [
-        (x, belief, _clef(kind, step))
-        for kind, x, step, belief in staff.of_kind(*CLEFS)[["kind", "x", "step", "belief"]].tolist()
+        (x, belief, _clef(kind, step), int(OCTAVE_SHIFTS[ottava.argmax()]) * (ottava.max() > CLEF_EIGHT_BELIEF))
+        for kind, x, step, belief, ottava in staff.of_kind(*CLEFS)[["kind", "x", "step", "belief", "ottava"]].tolist()
         if belief >= (C_CLEF_BELIEF if kind == Kind.C_CLEF else CLEF_BELIEF)
     ]
     kept = [
-        (x, clef)
-        for x, belief, clef in seen
-        if not any(abs(x - other_x) < ONE_CLEF_SPACES and belief < other for other_x, other, _ in seen)
+        one for one in seen if not any(abs(one[0] - x) < ONE_CLEF_SPACES and one[1] < other for x, other, *_ in seen)
     ]
-    return [x for x, _ in kept], [clef for _, clef in kept]
+    return [one[0] for one in kept], [one[2] for one in kept], [one[3] for one in kept]
 
 
 def _clef(kind: Kind, step: int) -> int:

@@ -1,13 +1,13 @@
 """Reads what vision detected as a `PrintedScore`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from scoregaze.notation.barlines import bar_bounds, ending_bars, opening_signs
 from scoregaze.notation.columns import in_columns
 from scoregaze.notation.heads import doubt_octave_line, read_heads
+from scoregaze.notation.keys import with_agreed_keys
 from scoregaze.notation.score import HEAD, PrintedPage, PrintedScore, PrintedStaff, PrintedSystem
 from scoregaze.notation.spelling import ALTO, BASS, TREBLE
 from scoregaze.vision.detection import Detection
@@ -33,7 +33,7 @@ def _read_page(detection: Detection, page: int) -> tuple[PrintedSystem, ...]:
     for index, sheet in enumerate(detection.sheets):
         for system, is_ossia in zip(sheet.systems, _ossias(sheet.systems), strict=True):
             systems.append(_read_system(system, page, len(systems), index, is_ossia))
-    return tuple(_with_usual_key(systems))
+    return tuple(with_agreed_keys(systems))
 
 
 def _ossias(systems: list[DetectedSystem]) -> list[bool]:
@@ -98,15 +98,3 @@ def _heads(system: DetectedSystem, barlines_x: np.ndarray) -> np.ndarray:
 
 def _usual_clefs(staves: int) -> list[int]:
     return {1: [TREBLE], 4: [TREBLE, TREBLE, ALTO, BASS]}.get(staves, [TREBLE] * (staves - 1) + [BASS])
-
-
-def _with_usual_key(systems: list[PrintedSystem]) -> list[PrintedSystem]:
-    """Where no signature is in sight, the commonest on the page stands in."""
-    if all(system.heads["key_was_seen"].all() for system in systems):
-        return systems
-    seen = np.concatenate([system.heads["key"][system.heads["key_was_seen"]] for system in systems])
-    keys, counts = np.unique(seen, return_counts=True)
-    keyed = [system.heads.copy() for system in systems]
-    for heads in keyed:
-        heads["key"][~heads["key_was_seen"]] = keys[counts.argmax()] if len(keys) else 0
-    return [replace(system, heads=heads) for system, heads in zip(systems, keyed, strict=True)]

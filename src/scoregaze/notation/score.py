@@ -17,8 +17,8 @@ from scoregaze.vision.vocabulary import LINE_STEPS, Ottava, Value
 __all__ = ["HEAD", "Barline", "PrintedPage", "PrintedScore", "PrintedStaff", "PrintedSystem"]
 
 UNMARKED = 9  # no accidental is in force
-VALUE_NAMES = [value.name.lower() for value in Value]
-VALUE_QUARTERS = 4 / 2.0 ** np.array(list(Value))
+VALUE_NAMES = ["whole", "half", "quarter", "eighth", "sixteenth", "shorter", "shorter", "whole"]  # as results have them
+VALUE_QUARTERS = np.array([8 if value == Value.BREVE else 4 / 2**value for value in Value])
 HEAD = np.dtype(
     [
         ("staff", "i8"),
@@ -41,7 +41,8 @@ HEAD = np.dtype(
         ("accidental", "i8"),  # semitones by the one in force, or UNMARKED
         ("clef", "i8"),  # the degree of the middle line
         ("key", "i8"),  # in sharps
-        ("octave", "i8"),  # by which an octave line moves it
+        ("octave", "i8"),  # by which an octave line and an 8 on the clef move it
+        ("clef_octave", "i8"),  # by which that 8 does
         ("clef_was_seen", "?"),  # and is not just the usual one for its staff
         ("key_was_seen", "?"),  # and is not just the commonest on its page
     ],

@@ -29,6 +29,9 @@ BELIEF_DOUBT = 0.02
 START_SPACES, END_SPACES = 1.5, 2
 IN_LINE_LOGIT = 0.9  # for each barline
 MOST_IN_LINE_LOGIT = 3.5  # short tunes often have theirs in line by chance, so this never outweighs a plain start
+LEAST_UNEVEN_BARS = 4
+CHANCE_SPREAD_SPACES = 1.0  # bars that differ in width by no more than this line up by chance
+SAME_NOTES_SHARE = 0.8
 LONE_BARLINE_BELIEF = 0.7
 LONE_BARLINE_LOGIT = -0.8
 GRAND_STAFF_LOGIT = 2
@@ -139,6 +142,20 @@ def _joining_logit(
         + _logits(np.concatenate(starts)).sum()
         + through.sum()
         + min(IN_LINE_LOGIT * in_line, MOST_IN_LINE_LOGIT)
+        + _uneven_bars_logit(upper, lower, paired_x[paired_x > upper.left + START_SPACES], len(unpaired))
         + LONE_BARLINE_LOGIT * np.count_nonzero(unpaired > LONE_BARLINE_BELIEF)
         + GRAND_STAFF_LOGIT * ((upper.opening_clef, lower.opening_clef) == (Kind.G_CLEF, Kind.F_CLEF))
+    )
+
+
+def _uneven_bars_logit(upper: DetectedStaff, lower: DetectedStaff, paired_x: np.ndarray, unpaired: int) -> float:
+    """Bars of unlike widths line up only by design, or where a line of music is printed twice."""
+    widths = np.diff(paired_x)
+    if len(widths) < LEAST_UNEVEN_BARS + unpaired:
+        return 0
+    few, many = sorted(len(staff.of_kind(Kind.HEAD, belief=0.5)) for staff in (upper, lower))
+    if few > SAME_NOTES_SHARE * many and upper.opening_clef == lower.opening_clef:
+        return 0
+    return (len(widths) - unpaired) * float(
+        np.log(max(np.mean(np.abs(widths - np.median(widths))) / CHANCE_SPREAD_SPACES, 1))
     )

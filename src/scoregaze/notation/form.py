@@ -1,0 +1,101 @@
+"""The form of a transcription: its endings, its bar numbers, and the order in which its bars are played."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+
+from scoregaze.notation.transcription import Bar
+from scoregaze.vision.vocabulary import Kind
+
+LONGEST_ENDING_BARS = 16
+MISCOUNT_BARS = 1  # a lone printed number is believed if the count is this near it
+
+
+def with_endings(bars: Sequence[Bar], brackets: Sequence[int | None]) -> list[Bar]:
+    """`brackets` has the number of the bracket that starts at each bar. An ending runs to its repeat sign."""
+    marked = list(bars)
+    for first in (index for index, number in enumerate(brackets) if number is not None):
+        follows = marked[first - 1].ending if first and marked[first - 1].repeat_end else 0
+        ahead = range(first, min(first + LONGEST_ENDING_BARS, len(bars)))
+        last = next((index for index in ahead if bars[index].repeat_end), None)
+        is_own = last is not None and not any(
+            bars[index].repeat_start or brackets[index] is not None for index in range(first + 1, last + 1)
+        )
+        if not follows and is_own and last is not None:
+            marked[first : last + 1] = [replace(bar, ending=1) for bar in marked[first : last + 1]]
+            if last + 1 < len(bars):  # its bracket is often short, or out of sight on the next line
+                marked[last + 1] = replace(marked[last + 1], ending=2)
+        elif follows and is_own and last is not None and last + 1 < len(bars) and brackets[last + 1] is not None:
+            marked[first : last + 1] = [replace(bar, ending=follows + 1) for bar in marked[first : last + 1]]
+            marked[last + 1] = replace(marked[last + 1], ending=follows + 2)
+    return marked
+
+
+def with_numbers(bars: Sequence[Bar], printed: Sequence[int | None]) -> list[Bar]:
+    """Counts each piece from its start, and follows the printed numbers that bear each other out."""
+    starts = [index for index, bar in enumerate(bars) if bar.starts_piece or not index]
+    numbered = []
+    for first, stop in itertools.pairwise([*starts, len(bars)]):
+        counted = _counted(bars[first:stop])
+        seen = [(index, number - counted[index]) for index, number in enumerate(printed[first:stop]) if number]
+        offsets = [offset for _, offset in seen]
+        believed = [
+            (index, offset)
+            for place, (index, offset) in enumerate(seen)
+            if offsets[max(place - 1, 0) : place + 2].count(offset) > 1
+            or (len(seen) == 1 and abs(offset) <= MISCOUNT_BARS)
+        ]
+        for index, bar in enumerate(bars[first:stop]):
+            offset = next(
+                (offset for at, offset in reversed(believed) if at <= index), believed[0][1] if believed else 0
+            )
+            numbered.append(replace(bar, number=max(counted[index] + offset, 0)))
+    return numbered
+
+
+def _counted(bars: Sequence[Bar]) -> list[int]:
+    """A pickup is 0, and the two halves of a bar that a repeat or a line's end divides share a number."""
+    numbers = [0 if bars[0].adds_up and bars[0].quarters < bars[0].meter.quarters else 1]
+    for before, bar in itertools.pairwise(bars):
+        is_upbeat = bar.adds_up and bar.quarters < bar.meter.quarters
+        completes = is_upbeat and before.quarters + bar.quarters == bar.meter.quarters and len(numbers) > 1
+        numbers.append(numbers[-1] + before.count - completes)
+    return numbers
+
+
+def order_of_play(bars: Sequence[Bar]) -> list[int]:
+    """Indices of the bars, with each repeat and jump taken once. After a jump, repeats are not taken again."""
+    order: list[int] = []
+    taken: set[int] = set()  # the bars whose repeat sign has been obeyed
+    index = piece = section = 0
+    jumped_from, has_fine = None, False
+    while index < len(bars):
+        bar, ending = bars[index], _ending(bars, index)
+        section = index if bar.starts_piece or bar.repeat_start else section
+        piece = index if bar.starts_piece and jumped_from is None and not has_fine else piece  # a trio is no new piece
+        if ending and index + len(ending) - 1 in taken:
+            index += len(ending)
+            continue
+        order.append(index)
+        index, has_fine = index + 1, has_fine or Kind.FINE in bar.signs
+        if jumped_from is not None:
+            has_coda = any(Kind.CODA in one.signs for one in bars[jumped_from + 1 : jumped_from + 2])
+            at_coda_sign = has_coda and index <= jumped_from and Kind.CODA in bars[index].signs
+            if at_coda_sign or bar.signs & {Kind.TO_CODA, Kind.FINE} or index > jumped_from:
+                index = section = jumped_from + 1
+                jumped_from, has_fine = None, False
+        elif bar.repeat_end and index - 1 not in taken:
+            taken.add(index - 1)
+            index = section
+        elif bar.signs & {Kind.DA_CAPO, Kind.DAL_SEGNO} and not any(one.repeat_end for one in ending):
+            segnos = (at for at in range(piece, index) if Kind.SEGNO in bars[at].signs and Kind.DAL_SEGNO in bar.signs)
+            jumped_from, index = index - 1, next(segnos, piece)
+        elif bar.repeat_end or (len(ending) == 1):
+            section = index
+    return order
+
+
+def _ending(bars: Sequence[Bar], index: int) -> list[Bar]:
+    """The rest of the ending that a bar is in."""
+    ahead = bars[index : index + LONGEST_ENDING_BARS] if bars[index].ending else ()
+    return list(itertools.takewhile(lambda bar: bar.ending == bars[index].ending, ahead))
