@@ -21,11 +21,16 @@ CASES = {
         f"PDF of a {count}-page piece": Workload(f"align {count}-pages.pdf {count}-pages.mid") for count in (1, 10, 100)
     },
     "PDF of 100 pages, the piece on 2": Workload("align album.pdf piece.mid"),
+    "Reading a photo of 8 MP": Workload("read 8mp.jpg -o out.musicxml", (API, COMMAND)),
+    **{
+        f"Reading a PDF of {count} pages": Workload(f"read {count}-pages.pdf -o out.musicxml", (API, COMMAND))
+        for count in (10, 100)
+    },
     "Published method": Workload("align 8mp.jpg piece.mid --method crf-pairwise", (API, COMMAND)),
     "Export `.html`": Workload("align 8mp.jpg piece.mid -o out.html", (COMMAND, HTTP)),
     **{
         f"Export `.{ending}`": Workload(f"align 8mp.jpg piece.mid -o out.{ending}", (COMMAND,))
-        for ending in ("json", "csv", "mid", "mei", "jpg", "pdf")
+        for ending in ("json", "csv", "mid", "musicxml", "mei", "jpg", "pdf")
     },
     **{f"Identify among {count:,} files": Workload(f"identify 8mp.jpg {count}-files") for count in (100, 1000)},
     **{

@@ -43,6 +43,8 @@ def through_python(verb: str, source: str, target: str, *options: str) -> Figure
     if verb == "track":
         tracker = scoregaze.Tracker(target)
         return _mean_sec(lambda rgb: tracker.update(rgb).to_dict(), _frames(source)), peak_mb()
+    if verb == "read":
+        return median_sec(lambda: scoregaze.read(source).to_musicxml()), peak_mb()
     if verb == "identify":
         library = scoregaze.Library(target)
         return median_sec(lambda: library.identify(source)[0]), peak_mb()

@@ -1,5 +1,6 @@
-"""Aligns pictures of printed music with the piece's MIDI file, notehead by notehead.
+"""Reads pictures of printed music, or aligns them with the piece's MIDI file, notehead by notehead.
 
+    read            photos, scans or a PDF -> Alignment
     align           photos, scans or a PDF, and a MIDI file -> Alignment
     Tracker         video frames, and a MIDI file -> an Alignment for each frame
     Library         pictures, and a folder of MIDI files -> the files that fit, each as a Match
@@ -17,7 +18,7 @@ from scoregaze.errors import ScoregazeError
 
 if TYPE_CHECKING:
     from scoregaze.library import Library, Match
-    from scoregaze.pipeline import align
+    from scoregaze.pipeline import align, read
     from scoregaze.result import Alignment, Measure, Note, Page, Staff, System
     from scoregaze.tracking import Tracker
 
@@ -33,10 +34,11 @@ __all__ = [
     "System",
     "Tracker",
     "align",
+    "read",
 ]
 
 # These load on first use, with NumPy and OpenCV, so that `scoregaze --help` is quick.
-_HOMES = {"align": "pipeline", "Library": "library", "Match": "library", "Tracker": "tracking"}
+_HOMES = {"align": "pipeline", "read": "pipeline", "Library": "library", "Match": "library", "Tracker": "tracking"}
 _HOMES |= dict.fromkeys(("Alignment", "Measure", "Note", "Page", "Staff", "System"), "result")
 
 

@@ -4,17 +4,21 @@ import itertools
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from scoregaze import threads
 from scoregaze.aligning.decoder import decode
 from scoregaze.aligning.model.parameters import Parameters
 from scoregaze.aligning.search.locating import Search
+from scoregaze.aligning.unaided import OwnLinks
 from scoregaze.errors import ScoregazeError
 from scoregaze.hints import Hints
 from scoregaze.io.inputs import FileLike, InputFile
 from scoregaze.io.originals import Originals
 from scoregaze.io.pictures import Picture, Source, open_documents
+from scoregaze.notation.performance import Performance
 from scoregaze.notation.reading import read_score
+from scoregaze.notation.transcribing import transcribe
 from scoregaze.reference import load_reference
 from scoregaze.result import Alignment, Page, System
 from scoregaze.vision.detection import Detection, detect
@@ -94,6 +98,40 @@ def align(
     return preparing.result().align(seen)
 
 
+def read(source: Source | Sequence[Source], *, progress: Progress | None = None) -> Alignment:
+    """Reads printed music with no file to help: pitches, rhythms, voices, meters, repeats and jumps.
+
+    The result is an alignment of the pages with their own performance, so it has all that `align` gives. Its times
+    follow the metronome marks, or else a moderate tempo. Each of its measures has a `confidence`, and is `flagged`
+    if it needs a look.
+
+    Args:
+        source: A photo, scan or PDF as a path or bytes; a uint8 RGB array (height, width, 3); or a list of these, in
+            the order of the music.
+        progress: Called with the pages done and the pages in all.
+
+    Returns:
+        The alignment. A page on which no notes could be read has a `problem`.
+
+    Raises:
+        ScoregazeError: An input cannot be opened.
+
+    Examples:
+        >>> import scoregaze
+        >>> from scoregaze.example import PHOTO
+        >>> reading = scoregaze.read(PHOTO)
+        >>> [note.name for note in reading.pages[0].systems[0].notes if note.staff == 0][:5]
+        ['D5', 'G4', 'A4', 'B4', 'C5']
+        >>> reading.to_musicxml().count("<measure ")
+        32
+    """
+    return read_documents(open_documents(source), progress)
+
+
+def read_documents(documents: list[list[Picture]], progress: Progress | None = None) -> Alignment:
+    return Transcriber().align(see_documents(documents, progress))
+
+
 def _in_order(source: Source | Sequence[Source], midi: FileLike) -> tuple[Source | Sequence[Source], FileLike]:
     """The picture and then the MIDI file, whichever way round they were given."""
     if isinstance(source, str | os.PathLike | bytes) and _is_midi(source) and not _is_midi(midi):
@@ -146,3 +184,24 @@ class Aligner:
             is_matched = any(system.start is not None for system in systems)
             pages.append(one.page(systems, None if is_matched else one.detection.problem or "other-music"))
         return Alignment(self.name, pages, Originals([one.picture for one in seen], self._midi))
+
+
+class Transcriber:
+    """Stands in for an `Aligner` where there is no file: pages are aligned with their own performance."""
+
+    name = "reading.mid"
+
+    @threads.without_library_threads()
+    def align(self, documents: list[list[Seen]]) -> Alignment:
+        score = read_score([[one.detection for one in document] for document in documents])
+        seen, transcription = list(itertools.chain(*documents)), transcribe(score)
+        pictures, name = [one.picture for one in seen], f"{PurePath(seen[0].picture.name).stem}.mid"
+        if not (performance := Performance(transcription)).heads:
+            pages = [one.page([], one.detection.problem or "no-staves") for one in seen]
+            return Alignment(name, pages, Originals(pictures))
+        midi = InputFile.of(performance.midi(), name)
+        links, pages = OwnLinks(transcription, performance, load_reference(midi)), []
+        for one, systems in zip(seen, links.pages(score), strict=True):
+            is_read = any(system.measures for system in systems)
+            pages.append(one.page(systems, None if is_read else one.detection.problem or "no-staves"))
+        return Alignment(name, pages, Originals(pictures, midi), links.transcribed)

@@ -12,6 +12,7 @@ import msgspec
 from scoregaze.errors import ScoregazeError
 
 if TYPE_CHECKING:
+    from scoregaze.aligning.unaided import Transcribed
     from scoregaze.io.inputs import FileLike
     from scoregaze.io.originals import Originals
     from scoregaze.io.pictures import Source
@@ -84,6 +85,8 @@ class Measure:
         start: In seconds, first time through. None if the file skips it.
         end: Likewise.
         passes: [start, end] in seconds, for each time that it is played.
+        confidence: In a reading, the chance from 0 to 1 that every note in it is right. None if a file was given.
+        flagged: Whether a reading of it needs a look: it does not add up, or its confidence is low.
     """
 
     number: int | None
@@ -92,6 +95,8 @@ class Measure:
     start: float | None
     end: float | None
     passes: list[Span]
+    confidence: float | None = None
+    flagged: bool = False
 
 
 @dataclass
@@ -187,6 +192,7 @@ class Alignment:
         midi: The MIDI file's name.
         pages: One for each picture or PDF page, in the order given.
         originals: The pictures and MIDI file that `save` works from, if they are known.
+        transcribed: The notation that `read` found, which the exports work from.
 
     Examples:
         >>> import scoregaze
@@ -199,6 +205,7 @@ class Alignment:
     midi: str
     pages: list[Page]
     originals: "Originals | None" = field(default=None, repr=False, compare=False)
+    transcribed: "Transcribed | None" = field(default=None, repr=False, compare=False)
 
     @property
     def matched(self) -> bool:
@@ -230,7 +237,7 @@ class Alignment:
         An input is never overwritten, and an existing file is replaced whole or not at all.
 
         Args:
-            path: Ends in .json, .csv, .mei, .mid, .png, .jpg, .pdf or .html.
+            path: Ends in .json, .csv, .musicxml, .mxl, .mei, .mid, .png, .jpg, .pdf or .html.
             format: "coco" or "truth", to write a .json file as labels of that kind.
             source: The pictures, as for `align`. Needed only if this alignment does not know them: when it was
                 loaded from JSON or came from a `Tracker`, or was pickled after they were given as bytes or arrays.
@@ -252,6 +259,18 @@ class Alignment:
         from scoregaze.export import saving
 
         return saving.save(self, Path(path), format, source, midi)
+
+    def to_musicxml(self) -> str:
+        """The pages as printed, in partwise MusicXML 4.0. Repeats are not unfolded, and each note has its head's id.
+
+        Pages that were aligned with a file are read when this is called, so their pictures must be known.
+
+        Raises:
+            ScoregazeError: The pictures are not known, or no notes could be read on them.
+        """
+        from scoregaze.export import saving
+
+        return saving.musicxml(self)
 
     def to_dict(self) -> dict[str, Any]:
         """A deep copy as dicts and lists, in the form of `alignment.schema.json`."""

@@ -95,8 +95,17 @@ def test_lists_as_spreadsheets_save_them(tmp_path, text, encoding):
     assert read_pairs(tmp_path / "list.csv") == [Pair(tmp_path / "a b.jpg", tmp_path / "é.mid")]
 
 
-def test_a_row_with_half_a_pair_is_refused(tmp_path):
-    (tmp_path / "list.csv").write_text("a.jpg,a.mid\nb.jpg,\n")
+def test_a_picture_without_a_file_is_read(tmp_path):
+    (folder := tmp_path / "collection").mkdir()
+    shutil.copy(PHOTO, folder / "minuet.jpg")
+    assert run("batch", folder, "-o", tmp_path / "results").exit_code == 0
+    assert summary(tmp_path / "results")["minuet.jpg"]["status"] in ("read", "needs a look")
+    (written,) = (tmp_path / "results").glob("*.json")
+    assert Alignment.load(written).pages[0].systems[-1].last_measure == 32
+
+
+def test_a_row_with_only_a_midi_file_is_refused(tmp_path):
+    (tmp_path / "list.csv").write_text("a.jpg,a.mid\n,b.mid\n")
     with pytest.raises(ScoregazeError, match="row 2"):
         read_pairs(tmp_path / "list.csv")
 

@@ -163,7 +163,8 @@ def test_mei_sounds_as_the_file_does_and_links_its_pictures(tmp_path):
     links = [graphic.get("target") for graphic in root.iterfind(".//{*}graphic")]
     assert [(path.parent / unquote(link)).resolve() for link in links] == pictures and len(pictures) > 1
     for note in root.iterfind(".//{*}note"):  # as a program reads it that carries no accidental through the bar
-        name = note.get("pname").upper() + {"n": "", "s": "#", "f": "b"}[note.get("accid.ges")] + note.get("oct")
+        sounding = next(note.iterfind("{*}accid"), note).get("accid.ges")
+        name = note.get("pname").upper() + {"n": "", "s": "#", "f": "b"}[sounding] + note.get("oct")
         degree, alteration = spelling(name)
         assert natural_pitch(degree) + alteration == int(note.get("pnum"))
     toolkit = verovio.toolkit()

@@ -27,10 +27,10 @@ BEFORE_BARLINE_QUARTERS = 0.01
 def unmatched_system(system: PrintedSystem, in_brief: bool) -> result.System:
     """In brief is for pages of other music, which are most of an album: they get no heads, and coarser lines."""
     if in_brief:
-        return result.System(_staves(system, BRIEF_LINE_POINTS))
+        return result.System(staves(system, BRIEF_LINE_POINTS))
     names = printed_names(system.heads)
     return result.System(
-        _staves(system), unmatched=_unmatched(system, system.head_places(), names, np.zeros(len(names), bool))
+        staves(system), unmatched=unmatched_heads(system, system.head_places(), names, np.zeros(len(names), bool))
     )
 
 
@@ -42,7 +42,7 @@ def matched_system(
     played = [measure for measure in measures if measure.passes]
     last = measures[-1]
     return result.System(
-        _staves(system),
+        staves(system),
         start=played[0].start,
         end=max(measure.passes[0][1] for measure in played),
         first_measure=measures[0].number,
@@ -51,15 +51,15 @@ def matched_system(
         transposition=transposition,
         measures=measures,
         notes=_notes(system, bars, links, points, names, onsets, replays),
-        unmatched=_unmatched(system, points, names, links.notes != NO_NOTE),
+        unmatched=unmatched_heads(system, points, names, links.notes != NO_NOTE),
     )
 
 
-def _staves(system: PrintedSystem, points: int = LINE_POINTS) -> list[result.Staff]:
+def staves(system: PrintedSystem, points: int = LINE_POINTS) -> list[result.Staff]:
     return [result.Staff(staff.lines(points).round(1).tolist()) for staff in system.staves]
 
 
-def _unmatched(
+def unmatched_heads(
     system: PrintedSystem, points: np.ndarray, names: list[str], matched: np.ndarray
 ) -> list[result.UnmatchedHead]:
     spare = np.flatnonzero(~matched & (system.heads["belief"] > LISTED_HEAD))
@@ -81,18 +81,27 @@ def _spans(anchors: np.ndarray, spans: np.ndarray, onsets: Onsets, replays: list
     return found
 
 
+def note_id(system: PrintedSystem, index: int) -> str:
+    return f"p{system.page}s{system.number}n{index}"
+
+
+def bar_outlines(system: PrintedSystem, bounds_x: np.ndarray) -> list[list[result.Point]]:
+    """`bounds_x` is (bars, 2)."""
+    xs = bounds_x @ [1 - OUTLINE_SHARES, OUTLINE_SHARES]
+    top, bottom = (
+        system.staves[staff].curve.point(system.staves[staff].staff_x(xs), step)
+        for staff, step in ((0, OUTLINE_STEPS), (-1, -OUTLINE_STEPS))
+    )
+    return np.concatenate([top, bottom[:, ::-1]], axis=1).round(1).tolist()
+
+
 def _measures(
     system: PrintedSystem, bars: list[AlignedBar], onsets: Onsets, replays: list[Replay]
 ) -> list[result.Measure]:
     spans = np.array([(bar.start, bar.end) for bar in bars], float)
     anchors = np.maximum(np.searchsorted(onsets.starts, spans[:, 1] - BEFORE_BARLINE_QUARTERS) - 1, 0)
     anchors[[bool(len(bar.struck)) for bar in bars]] = [bar.struck[0] for bar in bars if len(bar.struck)]
-    xs = np.array([(bar.left.x, bar.right.x) for bar in bars]) @ [1 - OUTLINE_SHARES, OUTLINE_SHARES]
-    top, bottom = (
-        system.staves[staff].curve.point(system.staves[staff].staff_x(xs), step)
-        for staff, step in ((0, OUTLINE_STEPS), (-1, -OUTLINE_STEPS))
-    )
-    outlines = np.concatenate([top, bottom[:, ::-1]], axis=1).round(1).tolist()
+    outlines = bar_outlines(system, np.array([(bar.left.x, bar.right.x) for bar in bars]))
     measures = []
     for bar, outline, passes in zip(
         bars, outlines, _spans(onsets.starts[anchors], spans, onsets, replays), strict=True
@@ -125,7 +134,7 @@ def _notes(
     in_bar = np.searchsorted([bar.left.x for bar in bars[1:]], system.columns_x[heads["column"]])
     xs, ys, spaces = points[chosen].T
     by_field = {
-        "id": [f"p{system.page}s{system.number}n{index}" for index in range(len(heads))],
+        "id": [note_id(system, index) for index in range(len(heads))],
         "x": xs.round(1).tolist(),
         "y": ys.round(1).tolist(),
         "size": (spaces * np.where(small, SMALL_HEAD_SPACES, 1)).round(1).tolist(),

@@ -75,9 +75,7 @@ def _failure(fault: BaseException) -> Outcome:
 
 
 def _files(pair: Pair, as_bytes: bool) -> list[InputFile]:
-    if pair.midi is None:
-        raise ScoregazeError("no MIDI file beside it has its name")
-    files = [InputFile.of(path, "") for path in (pair.picture, pair.midi)]
+    files = [InputFile.of(path, "") for path in (pair.picture, pair.midi) if path]
     return [file.loaded() for file in files] if as_bytes else files
 
 

@@ -25,7 +25,7 @@ Cells = dict[int, str]  # by column
 @dataclass(frozen=True)
 class Pair:
     picture: Path
-    midi: Path | None  # None if a folder has no file for the picture
+    midi: Path | None  # None if the picture is to be read by itself
 
 
 def read_pairs(source: Path) -> list[Pair]:
@@ -61,13 +61,15 @@ def _folded(name: str) -> str:
 
 
 def _in_list(path: Path) -> list[Pair]:
-    """Any row that names a picture and a MIDI file is a pair, so headers, titles and other columns do no harm.
+    """Any row that names a picture and a MIDI file is a pair, and one with a picture alone is read. Headers,
+    titles and other columns do no harm.
 
     A remark can end like a file's name. So a cell counts if it is in the list's usual column, or if its file exists.
     """
     file, locate = InputFile.of(path, ""), _locator(path.parent)
     rows = _named_cells(file)
-    whole = [row for row in rows if all(row)]
+    has_files = any(midis for _, midis in rows)
+    whole = [row for row in rows if row[0] and (row[1] or not has_files)]
     columns = [_usual_column([row[side] for row in whole], locate) for side in (0, 1)]
     pairs: list[Pair] = []
     for number, row in enumerate(rows, 1):
@@ -78,8 +80,10 @@ def _in_list(path: Path) -> list[Pair]:
         )
         if pictures and len(midis) == 1:
             pairs += [Pair(picture, midis[0]) for picture in pictures]
+        elif not midis and (pictures := [one for one in pictures if pairs or _exists(one)]):
+            pairs += [Pair(picture, None) for picture in pictures]
         elif any(pairs or _exists(named) for named in pictures + midis):  # else a title
-            raise file.error(f"row {number} must name a picture or PDF and one MIDI file")
+            raise file.error(f"row {number} must name a picture or PDF, and one MIDI file at most")
     return pairs
 
 
@@ -96,7 +100,7 @@ def _named_cells(file: InputFile) -> list[tuple[Cells, Cells]]:
         tables = [[(_ending_in(row, PICTURE_ENDINGS), _ending_in(row, MIDI_ENDINGS)) for row in one] for one in readers]
     except csv.Error as error:
         raise file.error(f"not a CSV file ({error})") from error
-    return max(tables, key=lambda rows: sum(map(all, rows)))
+    return max(tables, key=lambda rows: (sum(map(all, rows)), sum(bool(pictures) for pictures, _ in rows)))
 
 
 def _ending_in(row: list[str], endings: tuple[str, ...]) -> Cells:

@@ -7,7 +7,7 @@ from scoregaze.io.inputs import InputFile
 from scoregaze.problems import PROBLEMS
 from scoregaze.result import Alignment
 
-MATCHED, NEEDS_A_LOOK, UNMATCHED, FAILED = "matched", "needs a look", "unmatched", "failed"
+MATCHED, READ, NEEDS_A_LOOK, UNMATCHED, FAILED = "matched", "read", "needs a look", "unmatched", "failed"
 SURE = 0.9
 
 
@@ -21,18 +21,18 @@ class Outcome:
     lowest_confidence: float | None = None
 
 
-def align_pair(picture: InputFile, midi: InputFile) -> tuple[Outcome, str | None]:
+def align_pair(picture: InputFile, midi: InputFile | None = None) -> tuple[Outcome, str | None]:
     """How it went, and the alignment as JSON."""
-    from scoregaze.pipeline import align
+    from scoregaze.pipeline import align, read
 
     try:
-        alignment = align(picture, midi)
+        alignment = align(picture, midi) if midi else read(picture)
     except ScoregazeError as error:
         return Outcome(FAILED, str(error)), None
-    return _outcome(alignment), alignment.to_json()
+    return _outcome(alignment, has_file=bool(midi)), alignment.to_json()
 
 
-def _outcome(alignment: Alignment) -> Outcome:
+def _outcome(alignment: Alignment, has_file: bool) -> Outcome:
     systems = [system for page in alignment.pages for system in page.systems]
     matched = [system for system in systems if system.start is not None]
     if not matched:
@@ -42,10 +42,13 @@ def _outcome(alignment: Alignment) -> Outcome:
             len(systems),
         )
     doubts = {
-        "systems not in the file": len(systems) - len(matched),
-        "systems in doubt": sum(system.confidence < SURE for system in matched),
+        "systems not in the file" if has_file else "systems not read": len(systems) - len(matched),
+        "systems in doubt": sum(system.confidence < SURE for system in matched if has_file),
+        "bars in doubt": sum(bar.flagged for system in matched for bar in system.measures),
         "unreadable pages": sum(page.problem == "unreadable" for page in alignment.pages),
     }
     remark = "; ".join(f"{what}: {count}" for what, count in doubts.items() if count)
     notes, lowest = sum(len(system.notes) for system in matched), min(system.confidence for system in matched)
-    return Outcome(NEEDS_A_LOOK if remark else MATCHED, remark, len(systems), len(matched), notes, lowest)
+    return Outcome(
+        NEEDS_A_LOOK if remark else MATCHED if has_file else READ, remark, len(systems), len(matched), notes, lowest
+    )

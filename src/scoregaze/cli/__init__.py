@@ -9,7 +9,7 @@ from scoregaze.cli.terminal import printable
 from scoregaze.errors import OUT_OF_MEMORY, ScoregazeError, is_out_of_memory
 
 UNUSABLE_INPUT = 2
-COMMANDS = ["demo", "align", "serve", "track", "identify", "batch", "evaluate"]
+COMMANDS = ["demo", "read", "align", "serve", "track", "identify", "batch", "evaluate"]
 
 
 class _Commands(click.Group):
@@ -34,7 +34,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="scoregaze")
 def main() -> None:
-    """Point a camera at printed music, give it the MIDI file, and every notehead knows its pitch, bar and time."""
+    """Point a camera at printed music, and every notehead knows its pitch, bar and time."""
     from scoregaze.processes import lift_pillow_limit
 
     lift_pillow_limit()

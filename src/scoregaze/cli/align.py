@@ -8,10 +8,9 @@ import click
 
 from scoregaze.cli.identify import find_in_folder
 from scoregaze.cli.terminal import print_alignment, printable, progress_bar
+from scoregaze.cli.writing import check_output, output_options, write_output
 from scoregaze.errors import ScoregazeError
-from scoregaze.export.formats import JSON_FORMATS, format_of
 from scoregaze.io.inputs import MIDI_ENDINGS, InputFile
-from scoregaze.io.outputs import Outputs
 
 
 def split_arguments(files: Sequence[Path]) -> tuple[list[Path], Path]:
@@ -20,7 +19,7 @@ def split_arguments(files: Sequence[Path]) -> tuple[list[Path], Path]:
     midis = midis or [path for path in files if path.suffix.lower() in MIDI_ENDINGS]
     names = ", ".join(map(str, midis or files))
     if not midis:
-        raise ScoregazeError(f"{names}: no MIDI file among these")
+        raise ScoregazeError(f"{names}: no MIDI file among these; without one, run `scoregaze read`")
     if len(midis) > 1:
         raise ScoregazeError(f"{names}: give one MIDI file only")
     if len(files) < 2:
@@ -50,12 +49,7 @@ def _parse_pins(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=Path, metavar="PICTURE... MIDI|FOLDER")
-@click.option(
-    "-o", "--output", type=Path, metavar="FILE", help="Write .json, .png, .jpg, .pdf, .html, .mid, .mei or .csv."
-)
-@click.option(
-    "--format", "json_format", type=click.Choice(JSON_FORMATS), help="Write the .json file as labels of this kind."
-)
+@output_options
 @click.option("--bars", callback=_parse_bars, metavar="FIRST-LAST", help="Consider only these bars.")
 @click.option("--tracks", callback=_parse_tracks, metavar="N,N", help="Consider only these MIDI tracks, from 0.")
 @click.option("--transpose", type=int, metavar="SEMITONES", help="How far the file sounds above the print.")
@@ -80,11 +74,7 @@ def align(
     Given a folder of MIDI files, it takes the one that fits.
     """
     pictures, midi = split_arguments(files)
-    if json_format and not output:
-        raise click.UsageError("--format needs -o FILE.json")
-    if output:
-        format_of(output, json_format)
-        Outputs(files).check(output)
+    check_output(files, output, json_format)
 
     from scoregaze import pipeline
 
@@ -102,7 +92,5 @@ def align(
         from scoregaze.export.images import write_stages
 
         write_stages(alignment, debug, method)
-    if output and alignment.matched:
-        for path in alignment.save(output, json_format):
-            click.echo(f"Wrote {click.format_filename(path)}", err=True)
+    write_output(alignment, output, json_format)
     print_alignment(alignment)

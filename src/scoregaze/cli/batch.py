@@ -18,7 +18,7 @@ from scoregaze.cli.terminal import INTERRUPTED, NOTHING_MATCHED, interruptible, 
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Send the work, and the files, to this Dask cluster.")
 def batch(source: Path, output: Path, workers: int | None, scheduler: str | None) -> None:
-    """Align a folder or CSV list of pictures and MIDI files."""
+    """Align a folder or CSV list of pictures and MIDI files. A picture without a MIDI file is read by itself."""
     from scoregaze.batch import run_batch
     from scoregaze.batch.journal import Journal
     from scoregaze.batch.pairs import read_pairs

@@ -77,7 +77,8 @@ def _row(system: "System") -> str:
     bars = bar_range(system.first_measure, system.last_measure)
     others = ", ".join(clock(other.start) for other in system.other_readings)
     row = f"{bars:<9} {clock(system.start):>7} {clock(system.end):>7} {len(system.notes):>6} {system.confidence:>11.0%}"
-    return row + (f"  or from {others}" if others else "")
+    flagged = sorted({bar.number for bar in system.measures if bar.flagged and bar.number is not None})
+    return row + (f"  or from {others}" if others else f"  look at {_ranges(flagged)}" if flagged else "")
 
 
 def print_alignment(alignment: "Alignment") -> None:

@@ -23,14 +23,16 @@ WHOLE_SHARE = 0.9  # some headers only estimate the number of frames
 
 @click.command()
 @click.argument("source", metavar="VIDEO|CAMERA")
-@click.argument("midi", metavar="MIDI")
+@click.argument("midi", required=False, metavar="[MIDI]")
 @click.option("-o", "--output", type=Path, metavar="FILE", help="Write .jsonl, or an overlay as .mp4, .mov or .avi.")
-def track(source: str, midi: str, output: Path | None) -> None:
+def track(source: str, midi: str | None, output: Path | None) -> None:
     """Follow the notes through a video file, a camera (0 is the first) or a stream's address.
+
+    Without a MIDI file, the pages are read by themselves.
 
     Without -o, a pipe gets one line of JSON for each frame as it arrives. Ctrl-C ends a live recording and keeps it.
     """
-    if source.lower().endswith(MIDI_ENDINGS):
+    if midi and source.lower().endswith(MIDI_ENDINGS):
         source, midi = midi, source
 
     from scoregaze.export.recording import is_video_path, json_line, recording
@@ -42,7 +44,7 @@ def track(source: str, midi: str, output: Path | None) -> None:
     video, problems = Video(source, with_sound=bool(output and is_video_path(output))), Counter[str | None]()
     with interruptible(), contextlib.ExitStack() as stack:
         tracker = stack.enter_context(Tracker(midi, live=video.is_live))
-        outputs = Outputs([Path(midi), *([video.path] if video.path else [])])
+        outputs = Outputs([Path(path) for path in (midi, video.path) if path])
         record = stack.enter_context(recording(output, outputs, video)) if output else None
         if video.is_live:
             stack.enter_context(short_pauses())

@@ -15,6 +15,7 @@ LONG_SIDE_PX = (1200, 4500)
 
 OUTLINE, BAR, UNMATCHED = (250, 180, 20), (20, 130, 90), (130, 130, 130)
 STAFF_COLOURS = ((210, 30, 70), (20, 90, 210))
+FLAGGED = (240, 90, 0)
 OUTLINE_PX = 3
 UNMATCHED_RADIUS = 0.65
 NUMBER_SIZE, NAME_SIZE = 1.3, 0.95
@@ -43,6 +44,8 @@ def draw_page(canvas: np.ndarray, page: Page, scale: float = 1) -> None:
         for index, staff in enumerate(system.staves):
             pen.lines(canvas, staff.lines[::4], scale, UNMATCHED if system.start is None else STAFF_COLOURS[index % 2])
         pen.lines(canvas, [measure.outline for measure in system.measures], scale, BAR, closed=True)
+        flagged = [measure.outline for measure in system.measures if measure.flagged]
+        pen.lines(canvas, flagged, scale, FLAGGED, OUTLINE_PX, closed=True)
         radius_px = UNMATCHED_RADIUS * staff_space(system) * scale
         for head in system.unmatched:
             pen.ring(canvas, head.x * scale, head.y * scale, radius_px, UNMATCHED)

@@ -17,13 +17,15 @@ WRITERS = {
     "pdf": "export.printout:write_printout",
     "html": "app.standalone:write_html",
     "mid": "export.excerpt:write_excerpt",
+    "musicxml": "export.notation:write_musicxml",
+    "mxl": "export.notation:write_mxl",
     "mei": "export.mei:write_mei",
     "csv": "export.table:write_csv",
     "coco": "export.coco:write_coco",
     "truth": "export.truth:write_truth",
 }
 ENDINGS = (
-    {f".{name}": name for name in ("json", "pdf", "html", "mid", "mei", "csv")}
+    {f".{name}": name for name in ("json", "pdf", "html", "mid", "musicxml", "mxl", "mei", "csv")}
     | dict.fromkeys((".png", ".jpg", ".jpeg"), "overlay")
     | {".midi": "mid"}
 )

@@ -9,6 +9,7 @@ from scoregaze.io.inputs import InputFile
 from scoregaze.io.originals import Originals
 from scoregaze.io.outputs import Outputs
 from scoregaze.io.pictures import Picture
+from scoregaze.notation.performance import Performance
 from scoregaze.result import Alignment, Page
 
 CREDIT = "model-labelled by scoregaze"
@@ -25,6 +26,9 @@ class Job:
 
     @property
     def midi(self) -> InputFile:
+        """A reading's is its own performance, which a pickle leaves out."""
+        if self.originals.midi is None and (read := self.alignment.transcribed):
+            return InputFile.of(Performance(read.transcription).midi(), self.alignment.midi)
         if self.originals.midi is None:
             raise ScoregazeError("this export needs the MIDI file: give it to `save` as `midi`")
         return self.originals.midi

@@ -9,6 +9,7 @@ from PIL import Image
 
 from scoregaze.drawing.overlay import overlay
 from scoregaze.errors import ScoregazeError
+from scoregaze.export import notation
 from scoregaze.export.formats import NEED_NO_MATCH, format_of, writer_of
 from scoregaze.export.job import Job
 from scoregaze.io.inputs import FileLike, InputFile
@@ -30,6 +31,10 @@ def save(
     if midi is not None:
         originals = replace(originals, midi=InputFile.of(midi, "MIDI data"))
     return writer_of(name)(Job(alignment, originals), path)
+
+
+def musicxml(alignment: Alignment) -> str:
+    return notation.notation_of(Job(alignment, alignment.originals or Originals())).musicxml()
 
 
 def notebook_jpeg(alignment: Alignment) -> bytes | None:

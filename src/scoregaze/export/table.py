@@ -47,9 +47,11 @@ def write_csv(job: Job, path: Path) -> None:
             note.plays[0][1],
             " ".join(str(start) for start, _ in note.plays),
             system.confidence,
+            note.measure in flagged,
         )
         for page_index, page in enumerate(job.alignment.pages)
         for system_index, system in enumerate(page.systems)
+        for flagged in [{measure.number for measure in system.measures if measure.flagged}]
         for note in system.notes
     )
-    write_rows(path, ("source", "page", "system", *NOTE_FIELDS, "release", "all_onsets", "confidence"), rows)
+    write_rows(path, ("source", "page", "system", *NOTE_FIELDS, "release", "all_onsets", "confidence", "flagged"), rows)

@@ -9,7 +9,7 @@ from scoregaze import threads
 from scoregaze.hints import Hints
 from scoregaze.io.inputs import FileLike
 from scoregaze.io.pictures import Picture, open_documents
-from scoregaze.pipeline import Aligner, Seen
+from scoregaze.pipeline import Aligner, Seen, Transcriber
 from scoregaze.tracking.frame import Frame
 from scoregaze.tracking.sheet import KnownSheet, SheetReading, SheetView, without_doubles
 from scoregaze.vision import networks, survey
@@ -43,8 +43,8 @@ class Findings:
 
 
 class KeyFrameReader:
-    def __init__(self, midi: FileLike, hints: Hints) -> None:
-        self.aligner, self._numbers = Aligner(midi, hints), itertools.count()
+    def __init__(self, midi: FileLike | None, hints: Hints) -> None:
+        self.aligner, self._numbers = Transcriber() if midi is None else Aligner(midi, hints), itertools.count()
         networks.load()  # which must not delay the first notes
 
     @threads.without_library_threads()

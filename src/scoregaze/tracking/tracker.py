@@ -27,7 +27,8 @@ class Tracker:
     """Follows the printed music of one piece through the frames of a video. Use it from one thread at a time.
 
     Args:
-        midi: The piece's MIDI file, as a path or bytes.
+        midi: The piece's MIDI file, as a path or bytes. Without one, each sheet is read as by `read`, and its times
+            count from its own first bar.
         live: Whether key frames are read on another thread. `update` then never waits for a reading, and the
             result depends on timing. Otherwise the same frames always give the same results.
         bars: The first and last bar to consider.
@@ -53,13 +54,15 @@ class Tracker:
 
     def __init__(
         self,
-        midi: FileLike,
+        midi: FileLike | None = None,
         live: bool = False,
         *,
         bars: tuple[int, int] | None = None,
         tracks: Sequence[int] | None = None,
         transpose: int | None = None,
     ) -> None:
+        if midi is None and (bars, tracks, transpose) != (None, None, None):
+            raise ScoregazeError("bars, tracks and transpose describe a MIDI file, and none was given")
         self.readings = 0
         self._reader, self._schedule = KeyFrameReader(midi, Hints(bars, tracks, transpose)), KeyFrameSchedule()
         self._worker = ThreadPoolExecutor(1, "scoregaze-tracker") if live else None

@@ -4,7 +4,6 @@ import numpy as np
 
 from scoregaze.aligning.notes.links import Links
 from scoregaze.notation.pitches import names, plain_degrees, plain_pitches
-from scoregaze.notation.spelling import BASS, TREBLE
 
 OCTAVE_LINE_BELIEF = 0.005  # an octave line that was missed still leaves this much on one of its heads
 
@@ -30,14 +29,9 @@ def _unprinted_octaves(links: Links) -> np.ndarray:
     for staff, octave in {(heads["staff"][head], played[head]) for head in np.flatnonzero(moved)}:
         mine = (heads["staff"] == staff) & (played == octave) & (moved != 0)
         # Many a bracket passes for an octave line, and few files ignore a real one.
-        may_be_printed = not octave or (abs(octave) < 2 and heads["ottava"][mine, octave].max() > OCTAVE_LINE_BELIEF)
-        if may_be_printed or _has_octave_clef(heads["staff"] == staff, assumed):
+        may_be_printed = octave == heads["clef_octave"][heads["staff"] == staff][0] or (
+            abs(octave) < 2 and heads["ottava"][mine, octave].max() > OCTAVE_LINE_BELIEF
+        )
+        if may_be_printed:
             moved[mine] = 0
     return moved
-
-
-def _has_octave_clef(mine: np.ndarray, assumed: np.ndarray) -> bool:
-    """A treble staff that sounds an octave under the others is a tenor's, unless it may be a keyboard's right hand."""
-    others = assumed[~mine & ~assumed["silent"]]
-    is_lowered = np.all((assumed["clef"][mine] == TREBLE) & (assumed["octave"][mine] == -1))
-    return bool(is_lowered and np.any((others["clef"] != BASS) & (others["octave"] == 0)))
