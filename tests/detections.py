@@ -59,6 +59,7 @@ def set_out(score, bars_per_system=3):
             x = xs[times[-1]]
             for marks, own in zip(staves, events, strict=True):
                 marks += [_head(xs[event.at], name, event) for event in own for name in event.names]
+                marks += [_rest(xs[event.at], event) for event in own if not event.names]
                 marks += [mark(Kind.REPEAT_END, x - 1)] * (bar.right == "rptend")
                 marks.append(mark(Kind.BARLINE, x, double=bool(bar.right)))
         systems.append(staves)
@@ -71,7 +72,17 @@ def _head(x, name, event):
     return head(x, degree - MIDDLE_DEGREES[event.clef], value, accidental=sign, dotted=event.dotted)
 
 
-def decoded(systems, sounds, meter=(4, 4), **hints):
+def _rest(x, event):
+    return mark(Kind.REST, x, value=event.value.bit_length() - 1, dotted=event.dotted)
+
+
+def decoded(systems, sounds, meter=(4, 4), **options):
     """The result's systems, for one page."""
-    search = Search(load_reference(midi_bytes(sounds, meter)), Hints(**hints), Parameters())
-    return decode(read_score([[page(*systems)]]), search)[0]
+    return decode_with(systems, midi_bytes(sounds, meter), **options)
+
+
+def decode_with(systems, file, is_at_edges=False, **hints):
+    detection = page(*systems)
+    for staff in (staff for system in detection.sheets[0].systems for staff in system.staves):
+        staff.cut_left = staff.cut_right = is_at_edges
+    return decode(read_score([[detection]]), Search(load_reference(file), Hints(**hints), Parameters()))[0]

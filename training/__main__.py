@@ -10,7 +10,7 @@ from pathlib import Path
 import scoregaze.vision
 
 # The shares of the time that each network gets, on engraved pages and then on all pages.
-SCHEDULE = {"staves": (0.08, 0.14), "marks": (0.3, 0.48)}
+SCHEDULE = {"staves": (0.08, 0.14), "marks": (0.29, 0.46), "numbers": (0.02, 0.01)}
 REAL_SHARE = 0.35  # of the examples, once there are real ones
 MIXED_RATE = 0.002
 CHECKPOINTS = Path(__file__).with_name("checkpoints")

@@ -134,13 +134,13 @@ def read_documents(documents: list[list[Picture]], progress: Progress | None = N
 
 def _in_order(source: Source | Sequence[Source], midi: FileLike) -> tuple[Source | Sequence[Source], FileLike]:
     """The picture and then the MIDI file, whichever way round they were given."""
-    if isinstance(source, str | os.PathLike | bytes) and _is_midi(source) and not _is_midi(midi):
+    if isinstance(source, str | os.PathLike | bytes) and _is_reference(source) and not _is_reference(midi):
         return midi, source
     return source, midi
 
 
-def _is_midi(given: object) -> bool:
-    return isinstance(given, str | os.PathLike | bytes) and InputFile.of(given, "the given data").is_midi
+def _is_reference(given: object) -> bool:
+    return isinstance(given, str | os.PathLike | bytes) and InputFile.of(given, "the given data").is_reference
 
 
 @dataclass(frozen=True)

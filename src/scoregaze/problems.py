@@ -12,3 +12,6 @@ PROBLEMS = {
 
 def nearest_miss(problems: Collection[str | None]) -> str:
     return next(problem for problem in reversed(PROBLEMS) if problem in problems)
+
+
+SAME_ARRANGEMENT = 0.8  # the closeness under which a file is not the printed music

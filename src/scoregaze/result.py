@@ -44,6 +44,10 @@ class Note:
         onset: When the music first reaches it, in seconds.
         plays: [start, end] in seconds, for each time that it sounds.
         midi: [track, tick, pitch] of each MIDI note behind it, first time through. A trill has many.
+        beat: Its printed place, in quarter notes from its bar's start.
+        quarters: Its printed length, with dots and tuplets; 0 for a grace note.
+        score_id: The id of its note in a score file.
+        voice: That note's voice on its staff, from 0.
     """
 
     id: str
@@ -62,6 +66,10 @@ class Note:
     onset: float
     plays: list[Span]
     midi: list[list[int]]
+    beat: float | None = None
+    quarters: float | None = None
+    score_id: str | None = None
+    voice: int | None = None
 
 
 @dataclass
@@ -72,6 +80,16 @@ class UnmatchedHead:
     y: float
     staff: int
     name: str
+    id: str | None = None
+    size: float | None = None
+    measure: int | None = None
+    clef: str | None = None
+    value: str | None = None
+    dotted: bool = False
+    grace: bool = False
+    tied: bool = False
+    beat: float | None = None
+    quarters: float | None = None
 
 
 @dataclass
@@ -87,6 +105,7 @@ class Measure:
         passes: [start, end] in seconds, for each time that it is played.
         confidence: In a reading, the chance from 0 to 1 that every note in it is right. None if a file was given.
         flagged: Whether a reading of it needs a look: it does not add up, or its confidence is low.
+        quarters: Its printed length in quarter notes, or that of each bar that it stands for.
     """
 
     number: int | None
@@ -97,13 +116,18 @@ class Measure:
     passes: list[Span]
     confidence: float | None = None
     flagged: bool = False
+    quarters: float | None = None
 
 
 @dataclass
 class Staff:
-    """Five `lines`, top first. Each is a list of [x, y] points that starts at the clef's end."""
+    """Five `lines`, top first. Each is a list of [x, y] points that starts at the clef's end.
+
+    `part` is the name of the file's part or track that plays it, if that has one.
+    """
 
     lines: list[list[Point]]
+    part: str | None = None
 
 
 @dataclass
@@ -124,13 +148,14 @@ class System:
         end: Its last barline's time.
         first_measure: The printed number of its first bar, if that can be known.
         last_measure: That of its last bar.
-        numbering: How the numbers were found: "counted", "inferred" or "pinned".
-        confidence: The chance, from 0 to 1, that it is rightly placed in the file.
+        numbering: How the numbers were found: "counted" on the page, "inferred" from the file, or "pinned".
+        confidence: The chance, from 0 to 1, that its place in the file and its bar numbers are right.
         transposition: Semitones by which the file sounds above the top staff.
         measures: Its bars, in reading order.
         notes: The heads that the file plays.
         unmatched: The heads that it does not.
         other_readings: Other places in the file that fit about as well.
+        closeness: From 0 to 1, how much of the print and the file is the same there, note for note.
     """
 
     staves: list[Staff]
@@ -145,6 +170,7 @@ class System:
     notes: list[Note] = field(default_factory=list)
     unmatched: list[UnmatchedHead] = field(default_factory=list)
     other_readings: list[OtherReading] = field(default_factory=list)
+    closeness: float | None = None
 
 
 @dataclass
@@ -211,6 +237,12 @@ class Alignment:
     def matched(self) -> bool:
         """Whether any system was found in the MIDI file."""
         return any(page.problem is None for page in self.pages)
+
+    @property
+    def closeness(self) -> float | None:
+        """The mean of the systems'. Under about 0.8, the file is another arrangement or has other parts."""
+        own = [system.closeness for page in self.pages for system in page.systems if system.closeness is not None]
+        return round(sum(own) / len(own), 3) if own else None
 
     @property
     def order(self) -> list[Pass]:

@@ -26,10 +26,11 @@ def band(system: System) -> np.ndarray:
     return np.array(system.staves[0].lines[0] + system.staves[-1].lines[4][::-1])
 
 
-def head_box(note: Note) -> tuple[float, float, float, float]:
+def head_box(head: Note | UnmatchedHead) -> tuple[float, float, float, float]:
     """Left, top, right, bottom."""
-    half_width = note.size * (WHOLE_HEAD_ASPECT if note.value == "whole" else HEAD_ASPECT) / 2
-    return note.x - half_width, note.y - note.size / 2, note.x + half_width, note.y + note.size / 2
+    half_height = (head.size or 0) / 2
+    half_width = half_height * (WHOLE_HEAD_ASPECT if head.value == "whole" else HEAD_ASPECT)
+    return head.x - half_width, head.y - half_height, head.x + half_width, head.y + half_height
 
 
 def places(heads: Iterable[Note | UnmatchedHead]) -> np.ndarray:

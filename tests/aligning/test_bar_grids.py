@@ -75,7 +75,7 @@ def test_a_piece_played_freely():
 
 @pytest.mark.parametrize("meter", [(3, 4), None])
 def test_a_later_page_has_its_true_bar_numbers_or_none(meter):
-    score = waltz()
+    score = replace(waltz(), shows_numbers=False)
     sounds, heads = score.perform()
     sheet = engrave(score, pageHeight=1000)[1]
     (page,) = scoregaze.align(sheet.pixels, midi_bytes(sounds, meter)).pages
@@ -87,9 +87,17 @@ def test_a_later_page_has_its_true_bar_numbers_or_none(meter):
 
 @pytest.mark.parametrize(("rests", "is_known"), [(1, False), (9, True)])
 def test_a_later_page_of_a_part_that_opens_with_rests(rests, is_known):
-    score = waltz()
+    score = replace(waltz(), shows_numbers=False)
     score.bars[:0] = [Bar(["", ""]) for _ in range(rests)]
     sounds, heads = score.perform()
     sheet = engrave(score, pageHeight=1000)[1]
     notes = sheet.pair(scoregaze.align(sheet.pixels, midi_bytes(sounds, score.meter)).pages[0])
     assert share(notes, heads, lambda note, head: note.measure == (head.bar if is_known else None)) == 1
+
+
+def test_a_later_page_takes_its_printed_numbers_whatever_the_file_counts():
+    score = waltz()
+    sounds, heads = score.perform(lead_in_quarters=7)
+    sheet = engrave(score, pageHeight=1400)[1]
+    (page,) = scoregaze.align(sheet.pixels, midi_bytes(sounds, None)).pages
+    assert share(sheet.pair(page), heads, lambda note, head: note.measure == head.bar) == 1

@@ -68,7 +68,7 @@ def test_the_pages_of_a_pdf_decide_between_readings(twice):
     assert not any(system.other_readings for system in systems(alignment))
 
 
-@pytest.mark.parametrize(("hint", "numbering"), [({"bars": (19, 30)}, "inferred"), ({"pins": {(0, 1): 22}}, "pinned")])
+@pytest.mark.parametrize(("hint", "numbering"), [({"bars": (19, 30)}, "counted"), ({"pins": {(0, 1): 22}}, "pinned")])
 def test_the_user_decides_between_readings(twice, hint, numbering):
     sheets, midi, _ = twice
     found = systems(scoregaze.align(sheets[3].pixels, midi, **hint))

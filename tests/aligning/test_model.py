@@ -148,7 +148,7 @@ def cost_of(path):
         ([], FIRST + OTHER + SECOND, [(0, 24), (424, 448)], 14),
         ([mark(Kind.BARLINE, 200, double=1)] * 2, FIRST + OTHER + SECOND, [(0, 24), (424, 448)], 7),
         ([mark(Kind.REPEAT_END, 199)], FIRST + FIRST + SECOND + OTHER, [(0, 24), (48, 72)], 0),
-        ([], SECOND + OTHER + FIRST, [(424, 448), (0, 24)], 24),
+        ([], SECOND + OTHER + FIRST, [(424, 448)], 0),  # the lines of one page never go back
     ],
 )
 def test_a_jump_costs_what_the_sign_before_it_says(signs, played, expected, cost):

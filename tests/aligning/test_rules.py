@@ -154,10 +154,10 @@ def test_the_grid_puts_in_a_missed_barline_and_takes_out_a_stem():
     assert bars(decoded(systems, sounds)) == [(bar + 1, 2 * bar) for bar in range(12)]
 
 
-def test_a_bar_without_the_files_grid_and_of_double_length_ends_the_count():
+def test_a_bar_without_the_files_grid_and_of_double_length_counts_twice():
     systems, sounds, _ = made(parts=SOLO)
     of_kind(systems[2][0], Kind.BARLINE)[0]["belief"] = 0.05
-    assert [system.first_measure for system in decoded(systems, sounds, meter=(5, 8))] == [1, 4, 7, None]
+    assert [system.first_measure for system in decoded(systems, sounds, meter=(5, 8))] == [1, 4, 7, 10]
 
 
 def test_a_few_bars_in_common_with_other_music_are_no_match():
@@ -226,7 +226,7 @@ def test_a_silent_staff_keeps_its_names_whatever_was_assumed_of_it():
     (system,) = read_score([[page([[mark(Kind.G_CLEF, 2), head(10, 0), mark(Kind.BARLINE, 20)]])]]).systems()
     hypothesis = Hypothesis.as_printed(system.heads).assuming(clef=BASS, silent=True)
     degrees, pitches, _ = hypothesis.spellings()
-    assert name_heads(Links(hypothesis, {}, None, degrees[:, 0], pitches[:, 0], None, None, None))[0] == ["B4"]
+    assert name_heads(Links(hypothesis, {}, None, degrees[:, 0], pitches[:, 0], np.array([False]), None, None))[0] == ["B4"]
 
 
 def test_a_system_that_goes_back_in_the_file_is_in_doubt():
@@ -263,7 +263,7 @@ def test_without_a_grid_a_bar_that_opens_with_a_narrow_rest_keeps_strict_time():
     assert bars(decoded(set_out(score), sounds, meter=(5, 8))) == [(bar + 1, 2 * bar) for bar in range(12)]
 
 
-def test_without_a_grid_the_halves_of_a_bar_count_once_and_a_multi_bar_rest_ends_the_count():
+def test_without_a_grid_the_halves_of_a_bar_count_once_and_an_unread_multi_bar_rest_ends_the_count():
     score = random_score(10, 14, SOLO)
     score.bars[3:4] = [Bar(["C5:4 D5:4"], right="dbl"), Bar(["E5:4 G4:4"])]
     score.bars[9] = Bar([""], rests=3)

@@ -29,7 +29,7 @@ def test_the_demo_as_a_whole_process(tmp_path):
         text=True,
         check=True,
     )
-    assert done.stdout.splitlines()[-1].split()[:6] == ["1", "6", "29-32", "1:06.0", "1:12.0", "27"]
+    assert done.stdout.splitlines()[-2].split()[:6] == ["1", "6", "29-32", "1:06.0", "1:12.0", "27"]
     assert Image.open(tmp_path / "demo.png").height >= Image.open(PHOTO).height
 
 

@@ -76,7 +76,7 @@ def _in_a_row(parts: list[np.ndarray], anchored: int, gap_px: int) -> tuple[np.n
     return np.hstack(padded), (x_px, height - len(parts[anchored]) / 2)
 
 
-def _stamp(rng: np.random.Generator, kind: Kind | None) -> Stamp:
+def stamp(rng: np.random.Generator, kind: Kind | None) -> Stamp:
     size_px, traits = rng.uniform(1.7, 2.9) * PAGE_SPACE_PX, {}
     write = functools.partial(lettering, typeface=str(rng.choice(TYPEFACES)), size_px=size_px)
     parts, anchored = [], 0
@@ -87,7 +87,7 @@ def _stamp(rng: np.random.Generator, kind: Kind | None) -> Stamp:
             _glyph(rng, str(rng.choice(SIGN_CODES[kind])), rng.uniform(0.6, 1.1) * PAGE_SPACE_PX, rng.normal(0, 8))
         ]
     elif kind == Kind.BAR_NUMBER:
-        number = int(rng.integers(1, rng.choice((20, 100, 100, 250, 600))))
+        number = int(rng.integers(1, rng.choice((10, 30, 100, 100, 250, 600))))
         parts, traits = [_framed(rng, write(str(number), size_px=size_px * rng.uniform(0.7, 1)))], digits(number)
     elif kind == Kind.METRONOME:
         number, value = int(rng.integers(36, 220)), Value(rng.choice(list(BEAT_CODES), p=BEAT_SHARES))
@@ -119,4 +119,4 @@ def _framed(rng: np.random.Generator, ink: np.ndarray) -> np.ndarray:
 def stamps(rng: np.random.Generator) -> dict[Kind | None, list[Stamp]]:
     kinds = (None, Kind.BAR_NUMBER, Kind.METRONOME, *SIGN_CODES, *JUMPS)
     counts = {Kind.BAR_NUMBER: 8 * STYLES, Kind.METRONOME: 2 * STYLES} | dict.fromkeys(SIGN_CODES, STYLES // 5)
-    return {kind: [_stamp(rng, kind) for _ in range(counts.get(kind, STYLES))] for kind in kinds}
+    return {kind: [stamp(rng, kind) for _ in range(counts.get(kind, STYLES))] for kind in kinds}

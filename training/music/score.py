@@ -98,6 +98,7 @@ class Score:
     parts: Sequence[Part]
     bars: list[Bar]
     meter: tuple[int, int] = (4, 4)
+    shows_numbers: bool = True  # of the bars that open a system
 
     @property
     def bar_quarters(self) -> float:

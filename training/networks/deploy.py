@@ -13,10 +13,9 @@ from torch import Tensor, nn
 
 from scoregaze.vision.marks import FAINTEST_LOGIT
 from scoregaze.vision.vocabulary import Kind
-from training.camera.scenes import SceneExamples
 from training.engraving.pages import LabelledPage
+from training.networks.fit import EXAMPLES
 from training.networks.losses import as_ink
-from training.networks.strips import StripExamples
 from training.networks.unet import MarksNetwork, make_network
 
 # The rarest, largest activations are clipped, so that the usual ones get finer steps.
@@ -63,11 +62,11 @@ def deploy(checkpoint: Path, folders: list[Path], path: Path) -> None:
     network = make_network(checkpoint.stem)
     network.load_state_dict(torch.load(checkpoint)["weights"])
     rng, is_marks = np.random.default_rng(0), isinstance(network, MarksNetwork)
-    examples = (StripExamples if is_marks else SceneExamples)(rng)
+    examples = EXAMPLES[checkpoint.stem](rng)
     listed = [sorted(folder.glob("*.npz")) for folder in folders]
     pages = (LabelledPage.load(rng.choice(listed[index % len(listed)])) for index in range(CALIBRATION_EXAMPLES))
     samples = torch.from_numpy(np.stack([examples.draw(page, page)[0] for page in pages]))
-    samples = as_ink(samples) if is_marks else samples.float()
+    samples = samples.float() if checkpoint.stem == "staves" else as_ink(samples)
     logging.disable(logging.WARNING)  # the quantiser advises steps that a network this plain does not need
     with tempfile.TemporaryDirectory() as folder:
         exact = Path(folder) / "exact.onnx"

@@ -10,12 +10,14 @@ import torch
 from torch import nn
 
 from training.camera.scenes import SceneExamples
-from training.networks.losses import MarksLosses, staff_losses
+from training.networks.losses import MarksLosses, number_losses, staff_losses
+from training.networks.numbers import NumberExamples
 from training.networks.strips import StripExamples
 from training.networks.supply import CHUNK_EXAMPLES, batches
 from training.networks.unet import make_network
 
-NETWORKS = ("staves", "marks")
+EXAMPLES = {"staves": SceneExamples, "marks": StripExamples, "numbers": NumberExamples}
+NUMBERS_BATCH_FACTOR = 4
 CHECKPOINT_SEC = 30
 WARM_UP_STEPS = 100
 # For each kind of device: the examples in a batch, how many of them are new, and among how many chunks they are chosen.
@@ -37,8 +39,11 @@ def fit(
     learner = _Learner(name, output, start, device)
     done_sec = learner.done_sec
     torch.manual_seed(round(1000 * (minutes + done_sec)))
-    examples, losses_of = (SceneExamples, staff_losses) if name == "staves" else (StripExamples, MarksLosses(device))
+    examples = EXAMPLES[name]
+    losses_of = {"staves": staff_losses, "marks": MarksLosses(device), "numbers": number_losses}[name]
     size, fresh, chunks = BATCHES[device.type]
+    if name == "numbers":  # its examples are small
+        size, chunks = NUMBERS_BATCH_FACTOR * size, NUMBERS_BATCH_FACTOR**2 * chunks
     began, saved_sec = None, done_sec
     for step, batch in enumerate(batches(examples, folders, size, fresh, chunks * CHUNK_EXAMPLES, workers, device), 1):
         began = began or time.monotonic() - done_sec
@@ -101,7 +106,7 @@ class _Learner:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
-    parser.add_argument("network", choices=NETWORKS)
+    parser.add_argument("network", choices=EXAMPLES)
     parser.add_argument("--pages", nargs=2, action="append", metavar=("FOLDER", "SHARE"), required=True)
     parser.add_argument("--minutes", type=float, required=True)
     parser.add_argument("--start", type=Path, help="a folder of checkpoints to go on from")

@@ -75,6 +75,12 @@ def as_ink(strips: Tensor) -> Tensor:
     return (strips.float() - PAPER_LEVEL) / INK_LEVELS
 
 
+def number_losses(network: nn.Module, crops: Tensor, digits: Tensor) -> dict[str, Tensor]:
+    with _quickest_numbers(crops.device):
+        logits = network(as_ink(crops))
+    return {"digits": functional.cross_entropy(logits.float().reshape(digits.numel(), -1), digits.flatten())}
+
+
 def _dense_targets(labels: Tensor, complete: Tensor, on_staff: Tensor) -> tuple[Tensor, Tensor]:
     """Targets and weights for every cell. A label is one of the two columns that share a mark."""
     shape = (len(labels), ON_STAFF_CHANNEL + 1, STRIP_ROWS, COLUMNS)

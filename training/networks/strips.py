@@ -31,7 +31,7 @@ CELL_PATCH_PX = PAGE_SPACE_PX / 2
 COMMON_KINDS = (Kind.HEAD, Kind.REST, Kind.BARLINE, Kind.STAFF_START, Kind.KEY_SHARP, Kind.KEY_FLAT, *CLEFS[:2])
 RARE_TRAITS = ("ottava", "small", "tied", "stroked", "dotted", "with_left")
 RARE_SHARE = 0.45
-SCAN_SHARE, FAR_SHARE = 0.2, 0.2  # the rest are close photos
+SCAN_SHARE = 0.2
 FAR_SPACES_PX, CLOSE_SPACES_PX = (1.9, 4.2), (4.2, PAGE_SPACE_PX)
 BAR_NUMBER_SHARES = {Kind.STAFF_START: 0.45, Kind.BARLINE: 0.04}
 LETTERING_SHARES = {None: 0.25, Kind.METRONOME: 0.06, Kind.SEGNO: 0.015, Kind.CODA: 0.015}
@@ -60,6 +60,8 @@ def _rare(marks: np.ndarray) -> np.ndarray:
 
 class StripExamples:
     """Draws (strip, labels, complete kinds, on staff) for the marks network."""
+
+    far_share = 0.2  # the rest are scans and close photos
 
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
@@ -147,7 +149,9 @@ class StripExamples:
                 255 - 255 * patch, size_px, interpolation=int(rng.choice((cv2.INTER_AREA, cv2.INTER_LINEAR)))
             )
             return scan.astype(np.uint8)
-        space_px = float(np.exp(rng.uniform(*np.log(FAR_SPACES_PX if chance > 1 - FAR_SHARE else CLOSE_SPACES_PX))))
+        space_px = float(
+            np.exp(rng.uniform(*np.log(FAR_SPACES_PX if chance > 1 - self.far_share else CLOSE_SPACES_PX)))
+        )
         zoom = space_px / PAGE_SPACE_PX
         small = cv2.resize(patch, (round(PATCH_PX[0] * zoom), round(PATCH_PX[1] * zoom)), interpolation=cv2.INTER_AREA)
         light = lens.illuminate(rng, 1 - rng.uniform(0.5, 0.97) * small, space_px)

@@ -1,4 +1,4 @@
-"""The two networks, which are one small U-Net with three or four levels."""
+"""The networks: a small U-Net with three levels for staves and four for marks, and a plain one for numbers."""
 
 import itertools
 from typing import NamedTuple
@@ -6,7 +6,16 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from scoregaze.vision.vocabulary import CELL_PX, ON_STAFF_CHANNEL, STRIP_ROWS, TRAIT_LOGITS, Field, Kind
+from scoregaze.vision.vocabulary import (
+    CELL_PX,
+    DIGITS,
+    NUMBER_CROP_PX,
+    ON_STAFF_CHANNEL,
+    STRIP_ROWS,
+    TRAIT_LOGITS,
+    Field,
+    Kind,
+)
 
 
 class Level(NamedTuple):
@@ -105,5 +114,24 @@ class MarksNetwork(nn.Module):
         return self.unet.answer(features[0]), self.traits(features, strips, rows, columns)
 
 
+class NumbersNetwork(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        halving = (2, 2)
+        self.layers = nn.Sequential(
+            *(_layer(1, 16, 5, halving), _layer(16, 32, stride=halving), _stage(32, 2)),
+            *(
+                _layer(32, 64, stride=halving),
+                _layer(64, 64, stride=(2, 1)),
+                _layer(64, 96, stride=(2, 1)),
+                _stage(96, 2),
+            ),
+        )
+        self.answer = nn.Conv2d(96, 10 * len(DIGITS), (1, NUMBER_CROP_PX[0] // 8))
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return self.answer(self.layers(pixels))
+
+
 def make_network(name: str) -> nn.Module:
-    return UNet(STAVES, len(Field)) if name == "staves" else MarksNetwork()
+    return {"staves": lambda: UNet(STAVES, len(Field)), "marks": MarksNetwork, "numbers": NumbersNetwork}[name]()

@@ -8,11 +8,11 @@ from scoregaze import result
 from scoregaze.aligning import report
 from scoregaze.notation.performance import TICKS_PER_QUARTER, Performance
 from scoregaze.notation.pitches import printed_names
-from scoregaze.notation.score import VALUE_NAMES, PrintedScore, PrintedSystem
-from scoregaze.notation.spelling import CLEF_NAMES, note_name
-from scoregaze.notation.transcription import Transcription
+from scoregaze.notation.score import PrintedScore, PrintedSystem
+from scoregaze.notation.spelling import note_name
+from scoregaze.notation.transcription import Transcription, WrittenNote
+from scoregaze.notation.written import as_seen
 from scoregaze.reference import Reference
-from scoregaze.shapes import SMALL_HEAD_SPACES
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class OwnLinks:
     def _system(self, system: PrintedSystem) -> result.System:
         indices = self._bars.get((system.page, system.number), [])
         if not any(index in self._passes for index in indices):
-            return report.unmatched_system(system, in_brief=False)
+            return report.unread_system(system)
         bars, measures = [self.transcribed.transcription.bars[index] for index in indices], []
         bounds_x = np.array([bar.bounds_x for bar in bars])
         for index, bar, outline in zip(indices, bars, report.bar_outlines(system, bounds_x), strict=True):
@@ -51,13 +51,13 @@ class OwnLinks:
             start, end = passes[0] if passes else (None, None)
             confidence = round(bar.confidence, 3)
             measures.append(
-                result.Measure(bar.number, bar.count, outline, start, end, passes, confidence, bar.is_flagged)
+                result.Measure(
+                    bar.number, bar.count, outline, start, end, passes, confidence, bar.is_flagged, float(bar.quarters)
+                )
             )
-        points = system.head_places()
-        notes = self._notes(system, indices, points)
-        is_played = np.isin(np.arange(len(points)), list(notes))
+        notes, unmatched = self._heads(system, indices)
         return result.System(
-            report.staves(system),
+            report.unread_system(system).staves,
             start=next(measure.start for measure in measures if measure.passes),
             end=max(measure.passes[0][1] for measure in measures if measure.passes),
             first_measure=bars[0].number,
@@ -65,38 +65,40 @@ class OwnLinks:
             numbering="counted",
             confidence=round(sum(bar.confidence for bar in bars) / len(bars), 3),
             measures=measures,
-            notes=list(notes.values()),
-            unmatched=report.unmatched_heads(system, points, printed_names(system.heads), is_played),
+            notes=notes,
+            unmatched=unmatched,
         )
 
-    def _notes(self, system: PrintedSystem, indices: list[int], points: np.ndarray) -> dict[int, result.Note]:
-        """By head, in the order of the heads. One that two voices share is one note, with the longer value."""
-        bars, places, notes = self.transcribed.transcription.bars, points.tolist(), {}
-        written = {
-            note.head: (index, event, note)
-            for index in indices
-            if index in self._passes
-            for event in sorted((one for voice in bars[index].voices for one in voice.events), key=lambda e: -e.value)
-            for note in event.notes
-        }
-        for number, (head, (index, event, note)) in enumerate(sorted(written.items())):
-            reached, (x, y, space) = self._performance.heads[index, head], places[head]
-            notes[head] = self.transcribed.notes[system.page, system.number, head] = result.Note(
-                id=report.note_id(system, number),
-                x=round(x, 1),
-                y=round(y, 1),
-                size=round(space * (1 if event.quarters else SMALL_HEAD_SPACES), 1),
-                staff=bars[index].staves.index(event.staff),
-                measure=bars[index].number,
-                clef=CLEF_NAMES[system.heads["clef"].item(head)],
-                pitch=note.pitch,
-                name=note_name(note.degree, note.alteration),
-                value=VALUE_NAMES[event.value],
-                dotted=event.dots > 0,
-                grace=not event.quarters,
-                tied=note.is_tied,
-                onset=self._seconds[reached[0][0]],
-                plays=[[self._seconds[start], self._seconds[sound.end]] for start, sound in reached],
-                midi=[reached[0][1].identity],
-            )
-        return notes
+    def _heads(self, system: PrintedSystem, indices: list[int]) -> tuple[list[result.Note], list[result.UnmatchedHead]]:
+        """A head that two voices share is one note, with the longer value."""
+        bars, written, names = self.transcribed.transcription.bars, as_seen(system.heads), printed_names(system.heads)
+        played: dict[int, tuple[int, WrittenNote]] = {}
+        for index in indices:
+            for event in sorted(
+                (one for voice in bars[index].voices for one in voice.events), key=lambda e: e.quarters
+            ):
+                for note in event.notes:
+                    written[note.head] = (event.onset, event.quarters, event.value, event.dots > 0)
+                    names[note.head] = note_name(note.degree, note.alteration)
+                    played |= {note.head: (index, note)} if index in self._passes else {}
+        places = (
+            [bars[index].bounds_x[0] for index in indices],
+            list[int | None](bars[index].number for index in indices),
+        )
+        heads, chosen = report.describe_heads(system, names, system.heads["clef"], written, *places), sorted(played)
+        reached = [self._performance.heads[played[head][0], head] for head in chosen]
+        notes = report.build(
+            result.Note,
+            heads,
+            np.array(chosen, int),
+            id=[report.note_id(system, number) for number in range(len(chosen))],
+            pitch=[played[head][1].pitch for head in chosen],
+            tied=[played[head][1].is_tied for head in chosen],
+            onset=[self._seconds[own[0][0]] for own in reached],
+            plays=[[[self._seconds[start], self._seconds[sound.end]] for start, sound in own] for own in reached],
+            midi=[[own[0][1].identity] for own in reached],
+            score_id=[None] * len(chosen),
+            voice=[None] * len(chosen),
+        )
+        self.transcribed.notes.update(zip(((system.page, system.number, head) for head in chosen), notes, strict=True))
+        return notes, report.unmatched_heads(system, heads, np.isin(np.arange(len(written)), chosen))

@@ -36,8 +36,8 @@ class Pieces:
 
     def open_files(self, paths: list[Path]) -> str:
         """The piece that is made of just these files: the kept one, with its corrections, or else a new one."""
-        files = sorted((InputFile.of(path, "").loaded() for path in paths), key=lambda file: not file.is_midi)
-        if len(midis := [file.label for file in files if file.is_midi]) > 1:
+        files = sorted((InputFile.of(path, "").loaded() for path in paths), key=lambda file: not file.is_reference)
+        if len(midis := [file.label for file in files if file.is_reference]) > 1:
             raise ScoregazeError(f"{', '.join(midis)}: give one MIDI file only")
         wanted = {Original.of(file.name, file.read()).id for file in files}
         for kept in self.store.listed():
@@ -73,7 +73,7 @@ class Pieces:
         file, original, before = InputFile.of(content, name), Original.of(name, content), self.store.load(piece)
         original = next((one for one in before.pictures if one.id == original.id), original)
         contents, midi, page_count = {original.stored_name: content}, None, 0
-        if file.is_midi:
+        if file.is_reference:
             load_reference(file)
             midi = original
         else:
@@ -85,12 +85,12 @@ class Pieces:
                 contents[midi.stored_name] = found
 
         def join(record: Record) -> None:
-            if not file.is_midi:
+            if not file.is_reference:
                 others = [one for one in record.pictures if one.id != original.id]
                 if page_count + sum(len(self._pictures(piece, one)) for one in others) > MAX_PAGES:
                     raise file.error(f"a piece is limited to {MAX_PAGES} pages")
                 edits.add_picture(record, original)
-            if midi and (file.is_midi or not record.midi):
+            if midi and (file.is_reference or not record.midi):
                 edits.set_midi(record, midi)
                 record.title = record.title or title_of(midi.name)
 

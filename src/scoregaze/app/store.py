@@ -123,7 +123,7 @@ class Store:
                     if STORED_NAME.fullmatch(path.name):
                         original = originals.get(path.name, Original(path.stem, path.name))
                         record.changed = max(record.changed, path.stat().st_mtime)
-                        if not InputFile.of(path, "").is_midi:
+                        if not InputFile.of(path, "").is_reference:
                             record.pictures.append(original)
                         elif original in named or not record.midi:
                             record.midi = original

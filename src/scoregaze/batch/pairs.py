@@ -13,7 +13,7 @@ from pathlib import Path
 import charset_normalizer
 
 from scoregaze.errors import ScoregazeError
-from scoregaze.io.inputs import MIDI_ENDINGS, PICTURE_ENDINGS, InputFile, files_under
+from scoregaze.io.inputs import MIDI_ENDINGS, PICTURE_ENDINGS, REFERENCE_ENDINGS, SCORE_ENDINGS, InputFile, files_under
 
 MAX_PAIRS = 1_000_000
 MAX_LIST_BYTES = 200_000_000
@@ -35,9 +35,13 @@ def read_pairs(source: Path) -> list[Pair]:
 
 
 def _in_folder(folder: Path) -> list[Pair]:
-    """A picture takes the MIDI file beside it whose name its own starts with, or else the only one there."""
+    """A picture takes the MIDI file beside it whose name its own starts with, or else the only one there.
+
+    A score file counts as a MIDI file, but gives way to one.
+    """
     midis: dict[Path, dict[str, Path]] = {}
-    for midi in (folder / name for name in files_under(folder, MIDI_ENDINGS, MAX_PAIRS)):
+    scores = (folder / name for name in files_under(folder, SCORE_ENDINGS, MAX_PAIRS))
+    for midi in (*filter(_is_score, scores), *(folder / name for name in files_under(folder, MIDI_ENDINGS, MAX_PAIRS))):
         midis.setdefault(midi.parent, {})[_folded(midi.stem)] = midi
     pairs = []
     for picture in (folder / name for name in files_under(folder, PICTURE_ENDINGS, MAX_PAIRS)):
@@ -46,9 +50,18 @@ def _in_folder(folder: Path) -> list[Pair]:
         starts = (
             stem[:end] for end in range(len(stem), 0, -1) if not stem[end - 1 : end + 1].isdigit() or end == len(stem)
         )
-        only = next(iter(beside.values())) if len(beside) == 1 else None
+        others = [one for one in beside.values() if one.suffix.lower() in MIDI_ENDINGS] or list(beside.values())
+        only = others[0] if len(others) == 1 else None
         pairs.append(Pair(picture, next((beside[start] for start in starts if start in beside), only)))
     return pairs
+
+
+def _is_score(path: Path) -> bool:
+    """Scanners leave XML files of their own."""
+    try:
+        return path.suffix.lower() != ".xml" or InputFile.of(path, "").is_reference
+    except ScoregazeError:
+        return False
 
 
 def _composed(name: str) -> str:
@@ -97,7 +110,9 @@ def _named_cells(file: InputFile) -> list[tuple[Cells, Cells]]:
         raise file.error("not a CSV file in UTF-8, UTF-16 or Windows-1252")
     readers = (csv.reader(io.StringIO(str(text), ""), delimiter=mark, skipinitialspace=True) for mark in ",;\t")
     try:
-        tables = [[(_ending_in(row, PICTURE_ENDINGS), _ending_in(row, MIDI_ENDINGS)) for row in one] for one in readers]
+        tables = [
+            [(_ending_in(row, PICTURE_ENDINGS), _ending_in(row, REFERENCE_ENDINGS)) for row in one] for one in readers
+        ]
     except csv.Error as error:
         raise file.error(f"not a CSV file ({error})") from error
     return max(tables, key=lambda rows: (sum(map(all, rows)), sum(bool(pictures) for pictures, _ in rows)))

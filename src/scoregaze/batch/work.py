@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from scoregaze.errors import ScoregazeError
 from scoregaze.io.inputs import InputFile
-from scoregaze.problems import PROBLEMS
+from scoregaze.problems import PROBLEMS, SAME_ARRANGEMENT
 from scoregaze.result import Alignment
 
 MATCHED, READ, NEEDS_A_LOOK, UNMATCHED, FAILED = "matched", "read", "needs a look", "unmatched", "failed"
@@ -44,6 +44,8 @@ def _outcome(alignment: Alignment, has_file: bool) -> Outcome:
     doubts = {
         "systems not in the file" if has_file else "systems not read": len(systems) - len(matched),
         "systems in doubt": sum(system.confidence < SURE for system in matched if has_file),
+        "systems that differ from the file": sum((system.closeness or 1) < SAME_ARRANGEMENT for system in matched),
+        "systems without bar numbers": sum(system.first_measure is None for system in matched),
         "bars in doubt": sum(bar.flagged for system in matched for bar in system.measures),
         "unreadable pages": sum(page.problem == "unreadable" for page in alignment.pages),
     }

@@ -10,13 +10,13 @@ from scoregaze.cli.identify import find_in_folder
 from scoregaze.cli.terminal import print_alignment, printable, progress_bar
 from scoregaze.cli.writing import check_output, output_options, write_output
 from scoregaze.errors import ScoregazeError
-from scoregaze.io.inputs import MIDI_ENDINGS, InputFile
+from scoregaze.io.inputs import REFERENCE_ENDINGS, InputFile
 
 
 def split_arguments(files: Sequence[Path]) -> tuple[list[Path], Path]:
     """The pictures, and the one MIDI file or folder of them, wherever it stands."""
-    midis = [path for path in files if path.is_dir() or InputFile.of(path, "").is_midi]
-    midis = midis or [path for path in files if path.suffix.lower() in MIDI_ENDINGS]
+    midis = [path for path in files if path.is_dir() or InputFile.of(path, "").is_reference]
+    midis = midis or [path for path in files if path.suffix.lower() in REFERENCE_ENDINGS]
     names = ", ".join(map(str, midis or files))
     if not midis:
         raise ScoregazeError(f"{names}: no MIDI file among these; without one, run `scoregaze read`")

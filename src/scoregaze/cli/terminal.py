@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from scoregaze.problems import PROBLEMS
+from scoregaze.problems import PROBLEMS, SAME_ARRANGEMENT
 
 if TYPE_CHECKING:
     from scoregaze.result import Alignment, System
@@ -72,9 +72,9 @@ def bar_range(first: int | None, last: int | None) -> str:
 
 
 def _row(system: "System") -> str:
-    if system.start is None or system.end is None:
-        return "not in the file"
     bars = bar_range(system.first_measure, system.last_measure)
+    if system.start is None or system.end is None:
+        return f"{bars:<9} not in the file"
     others = ", ".join(clock(other.start) for other in system.other_readings)
     row = f"{bars:<9} {clock(system.start):>7} {clock(system.end):>7} {len(system.notes):>6} {system.confidence:>11.0%}"
     flagged = sorted({bar.number for bar in system.measures if bar.flagged and bar.number is not None})
@@ -94,6 +94,9 @@ def print_alignment(alignment: "Alignment") -> None:
         else:
             for place, system in enumerate(page.systems, 1):
                 click.echo(f"{number:>4} {place:>6}  {_row(system)}")
+    if (closeness := alignment.closeness) is not None:
+        remark = "" if closeness >= SAME_ARRANGEMENT else ": the file is another arrangement, or lacks some staves"
+        click.echo(f"Print and file have {closeness:.0%} of their notes in common{remark}")
     for (source, problem), numbers in unmatched.items():
         pages = f" (page{'s' * (len(numbers) > 1)} {_ranges(numbers)})" if len(alignment.pages) > 1 else ""
         click.echo(f"{printable(source)}{pages}: {PROBLEMS[problem]}", err=True)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from scoregaze.cli.terminal import NOTHING_MATCHED, interruptible, printable, stopping
-from scoregaze.io.inputs import MIDI_ENDINGS
+from scoregaze.io.inputs import REFERENCE_ENDINGS
 from scoregaze.problems import PROBLEMS, nearest_miss
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def track(source: str, midi: str | None, output: Path | None) -> None:
 
     Without -o, a pipe gets one line of JSON for each frame as it arrives. Ctrl-C ends a live recording and keeps it.
     """
-    if midi and source.lower().endswith(MIDI_ENDINGS):
+    if midi and source.lower().endswith(REFERENCE_ENDINGS):
         source, midi = midi, source
 
     from scoregaze.export.recording import is_video_path, json_line, recording

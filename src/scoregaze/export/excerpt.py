@@ -8,4 +8,4 @@ from scoregaze.reference.excerpt import excerpt
 
 @one_file
 def write_excerpt(job: Job, path: Path) -> None:
-    path.write_bytes(excerpt(job.midi.read(), [(one.start, one.end) for one in job.alignment.order]))
+    path.write_bytes(excerpt(job.midi, [(one.start, one.end) for one in job.alignment.order]))

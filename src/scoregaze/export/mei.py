@@ -15,6 +15,7 @@ from scoregaze.export.musicxml import bar_id
 from scoregaze.export.notation import Notation, notation_of
 from scoregaze.io.outputs import link_from
 from scoregaze.io.pictures import Picture
+from scoregaze.result import Note
 from scoregaze.shapes import head_box
 
 MEI = "http://www.music-encoding.org/ns/mei"
@@ -47,20 +48,19 @@ def _facsimile(notation: Notation, root: Element, links: list[str | None] | None
         surface = SubElement(facsimile, "surface", {ID: f"p{index}", "n": str(index + 1)} | size)
         if links and (link := links[index]):
             SubElement(surface, "graphic", target=link)
-    pages, first_pages = list(notation.pages.values()), [bar.page for bar in notation.transcription.bars]
+    first_pages = [bar.page for bar in notation.transcription.bars]
     for page_break, number in zip(root.iter("pb"), dict.fromkeys(first_pages), strict=False):
         page_break.set("facs", f"#{facsimile[number].get(ID)}")
     for bar in notation.transcription.bars:
-        outline = pages[bar.page].systems[bar.system].measures[bar.place : bar.place + 1]
-        for measure in outline if bar_id(bar) in elements else ():
-            box = (*np.min(measure.outline, axis=0), *np.max(measure.outline, axis=0))
+        for outline in notation.outlines[bar.page, bar.system][bar.place : bar.place + (bar_id(bar) in elements)]:
+            box = (*np.min(outline, axis=0), *np.max(outline, axis=0))
             _add_zone(facsimile[bar.page], elements[bar_id(bar)], box)
             elements[bar_id(bar)].set("n", str(bar.number))
         for written in (note for voice in bar.voices for event in voice.events for note in event.notes):
             note = notation.notes.get((bar.page, bar.system, written.head))
             if note and note.id in elements and "facs" not in elements[note.id].attrib:
                 _add_zone(facsimile[bar.page], elements[note.id], head_box(note))
-                elements[note.id].set("pnum", str(note.pitch))
+                elements[note.id].set("pnum", str(note.pitch if isinstance(note, Note) else written.pitch))
                 # Some programs take the pitch from each note alone.
                 holder = next(elements[note.id].iter("accid"), elements[note.id])
                 holder.set("accid.ges", SOUNDING_ACCIDENTALS[written.alteration])

@@ -24,8 +24,8 @@ VOICES_PER_STAFF = 4
 HeadIds = Mapping[tuple[int, int, int], str]  # by page, system and head
 
 
-def musicxml(transcription: Transcription, title: str, ids: HeadIds) -> str:
-    """Partwise. A note has the id of its head, once, if `ids` has one."""
+def musicxml(transcription: Transcription, title: str, ids: HeadIds, names: Mapping[int, str]) -> str:
+    """Partwise. A note has the id of its head, once, if `ids` has one. `names` has that of some staves' parts."""
     root = Element("score-partwise", version="4.0")
     root.append(element("work", element("work-title", "".join(filter(str.isprintable, title)))))
     breaks = [
@@ -35,7 +35,8 @@ def musicxml(transcription: Transcription, title: str, ids: HeadIds) -> str:
     root.append(element("identification", element("encoding", element("software", "scoregaze"), *breaks)))
     listed, unused_ids = SubElement(root, "part-list"), dict(ids)
     for number, staves in enumerate(transcription.parts, 1):
-        name = "Piano" if len(staves) == 2 else f"Part {number}"
+        usual = "Piano" if len(staves) == 2 else f"Part {number}"
+        name = "".join(filter(str.isprintable, names.get(staves.start, usual)))
         instrument = element("score-instrument", element("instrument-name", name), id=f"P{number}-I1")
         listed.append(element("score-part", element("part-name", name, print_object="no"), instrument, id=f"P{number}"))
         root.append(_PartWriter(transcription.bars, staves, unused_ids).part(f"P{number}"))

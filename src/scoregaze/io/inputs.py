@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
@@ -10,8 +11,12 @@ from typing import BinaryIO
 from scoregaze.errors import ScoregazeError
 
 HEAD_BYTES = 1024
+SCORE_SIGN = re.compile(rb"score-(part|time)wise|<mei\b|music-encoding\.org|^!!!|^\*\*\w|^%abc|^X: *\d", re.MULTILINE)
+ARCHIVE_SIGN = re.compile(rb"PK\x03\x04.{26}(mimetype.*musicxml|META-INF/|[^\[/]*\.(music)?xml)", re.DOTALL)
 # Endings matter only in picking files from a folder or a list.
 MIDI_ENDINGS = (".mid", ".midi", ".rmi", ".kar", ".smf")
+SCORE_ENDINGS = (".musicxml", ".mxl", ".mei", ".krn", ".kern", ".abc", ".xml")  # only the last is shared with others
+REFERENCE_ENDINGS = MIDI_ENDINGS + SCORE_ENDINGS
 PICTURE_ENDINGS = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".jif", ".mpo", ".png", ".pdf", ".tif", ".tiff", ".heic", ".heif", ".hif"),
     *(".webp", ".avif", ".bmp", ".gif", ".jp2", ".j2k", ".jpf", ".jpx", ".pbm", ".pgm", ".ppm", ".pnm"),
@@ -70,6 +75,16 @@ class InputFile:
     @property
     def is_midi(self) -> bool:
         return b"MThd\0\0\0" in self.head  # RIFF and MacBinary wrappers come before it
+
+    @property
+    def is_reference(self) -> bool:
+        """Whether it is a MIDI file or a score."""
+        start = self.head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # as UTF-8 and UTF-16 both are then
+        is_text = not re.search(rb"[\x01-\x08]", start) and not self.is_pdf
+        has_ending = self.name.lower().endswith(SCORE_ENDINGS[:-1])  # its sign may come after a long comment
+        return self.is_midi or bool(
+            ARCHIVE_SIGN.match(self.head) or (is_text and (has_ending or SCORE_SIGN.search(start)))
+        )
 
 
 FileLike = str | os.PathLike[str] | bytes | InputFile

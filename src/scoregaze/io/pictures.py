@@ -131,8 +131,10 @@ def _open_document(source: Source, name: str) -> list[Picture]:
     if isinstance(source, np.ndarray):
         return [_ArrayPicture(source, name)]
     file = InputFile.of(source, name)
-    if file.is_midi:
-        raise file.error("this is a MIDI file, where a picture or PDF is expected")
+    if file.is_reference:
+        raise file.error(
+            f"this is a {'MIDI file' if file.is_midi else 'score file'}, where a picture or PDF is expected"
+        )
     if file.is_pdf:
         with _opened_pdf(file) as document:
             _check_count(file.label, len(document))

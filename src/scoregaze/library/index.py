@@ -13,7 +13,7 @@ import numpy as np
 import platformdirs
 
 from scoregaze.errors import ScoregazeError
-from scoregaze.io.inputs import MIDI_ENDINGS, files_under
+from scoregaze.io.inputs import REFERENCE_ENDINGS, files_under
 from scoregaze.io.outputs import replacing
 from scoregaze.library import fingerprints
 from scoregaze.library.fingerprints import NO_PRINTS
@@ -57,7 +57,7 @@ class Index:
 
     def refresh(self, progress: Callable[[int, int], None] | None = None) -> None:
         """Reads the files that are new or changed, and forgets those that are gone."""
-        stamps = files_under(self.folder, MIDI_ENDINGS, MAX_FILES)
+        stamps = files_under(self.folder, REFERENCE_ENDINGS, MAX_FILES)
         stale = [
             name for name, stamp in stamps.items() if name not in self.entries or self.entries[name].stamp != stamp
         ]

@@ -2,9 +2,12 @@
 
 import bisect
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
+
+import numpy as np
 
 from scoregaze.notation.rhythm.chords import Chord, find_chords
 from scoregaze.notation.rhythm.meters import BarSymbols, Meter, read_rhythms
@@ -38,15 +41,32 @@ class SolvedBar(NamedTuple):
     rhythm: Rhythm
 
     @property
+    def quarters(self) -> Fraction:
+        return self.rhythm.quarters if self.rhythm.placed else self.meter.quarters
+
+    @property
+    def count(self) -> int:
+        """More than 1 for a multi-bar rest."""
+        return 1 if self.rhythm.placed else self.printed.signs.count
+
+    @property
     def adds_up(self) -> bool:
         quarters, full = self.rhythm.quarters, self.meter.quarters
         return not self.rhythm.placed or quarters == full or (self.symbols.may_be_short and quarters < full)
 
+    def completes(self, before: "SolvedBar") -> bool:
+        """Whether the two are the halves of one bar, which a repeat sign, a line's end or a stem divides."""
+        is_divided = before.printed.closes_section or before.printed.right.belief <= SURE_BARLINE
+        is_half = bool(self.rhythm.placed and before.rhythm.placed) and not before.symbols.starts_piece
+        return is_divided and is_half and before.quarters + self.quarters == self.meter.quarters
 
-def solve_bars(systems: Sequence[PrintedSystem]) -> list[SolvedBar]:
+
+def solve_bars(
+    systems: Sequence[PrintedSystem], advice: Mapping[PrintedSystem, np.ndarray] | None = None
+) -> list[SolvedBar]:
     """Where the rhythm shows that a barline was missed, or that a stem was taken for one, the bars are cut again."""
-    chords = {system: find_chords(system) for system in systems}
-    solved = _solved([bar for system in systems for bar in _printed_bars(system, chords[system])])
+    chords = {system: find_chords(system, (advice or {}).get(system)) for system in systems}
+    solved = _solved([bar for system in systems for bar in printed_bars(system, chords[system])])
     mended = {system: set(system.barlines) for system in systems}
     for bar, after in zip(solved, [*solved[1:], None], strict=False):
         mended[bar.printed.system] |= set(_missed_barlines(bar))
@@ -55,12 +75,12 @@ def solve_bars(systems: Sequence[PrintedSystem]) -> list[SolvedBar]:
     bars: list[PrintedBar] = []
     for system, own in itertools.groupby((bar.printed for bar in solved), lambda bar: bar.system):
         barlines = tuple(sorted(mended[system], key=lambda barline: barline.x))
-        bars += own if barlines == system.barlines else _printed_bars(system, chords[system], barlines)
+        bars += own if barlines == system.barlines else printed_bars(system, chords[system], barlines)
     return solved if bars == [bar.printed for bar in solved] else _solved(bars, solved)
 
 
 def _solved(bars: list[PrintedBar], earlier: Sequence[SolvedBar] = ()) -> list[SolvedBar]:
-    symbols = list(map(_symbols, [None, *bars], bars, [*bars[1:], None]))
+    symbols = list(map(bar_symbols, [None, *bars], bars, [*bars[1:], None]))
     known = {bar.printed: bar.symbols for bar in earlier}  # which remember their readings
     symbols = [known.get(bar, own) for bar, own in zip(bars, symbols, strict=True)]
     return [SolvedBar(bar, own, *read) for bar, own, read in zip(bars, symbols, read_rhythms(symbols), strict=True)]
@@ -87,7 +107,7 @@ def _are_one(bar: SolvedBar, after: SolvedBar) -> bool:
     ) == bar.meter.quarters and (all(one.symbols.chords or not one.printed.chords for one in (bar, after)))
 
 
-def _printed_bars(system: PrintedSystem, chords: list[Chord], barlines: Sequence[Barline] = ()) -> Iterator[PrintedBar]:
+def printed_bars(system: PrintedSystem, chords: list[Chord], barlines: Sequence[Barline] = ()) -> Iterator[PrintedBar]:
     barlines = barlines or system.barlines
     bounds_x = [system.music_x, *(barline.x for barline in barlines[1:])]
     by_bar: list[list[Chord]] = [[] for _ in range(len(bounds_x) + 1)]
@@ -99,7 +119,7 @@ def _printed_bars(system: PrintedSystem, chords: list[Chord], barlines: Sequence
         yield PrintedBar(system, *bounds, own, signs)
 
 
-def _symbols(before: PrintedBar | None, bar: PrintedBar, after: PrintedBar | None) -> BarSymbols:
+def bar_symbols(before: PrintedBar | None, bar: PrintedBar, after: PrintedBar | None) -> BarSymbols:
     """A rest that has its staff to itself for the bar says nothing about the rhythm."""
     busy = {one.staff for one in bar.chords if one.belief > 0.5 and not _is_bar_rest(one)}
     chords = [one for one in bar.chords if one.small < SURE_GRACE and (one.staff in busy or one.heads)]

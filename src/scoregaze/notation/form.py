@@ -8,6 +8,7 @@ from scoregaze.notation.transcription import Bar
 from scoregaze.vision.vocabulary import Kind
 
 LONGEST_ENDING_BARS = 16
+NEAR_NUMBERS = 2  # on either side
 MISCOUNT_BARS = 1  # a lone printed number is believed if the count is this near it
 
 
@@ -36,21 +37,31 @@ def with_numbers(bars: Sequence[Bar], printed: Sequence[int | None]) -> list[Bar
     starts = [index for index, bar in enumerate(bars) if bar.starts_piece or not index]
     numbered = []
     for first, stop in itertools.pairwise([*starts, len(bars)]):
-        counted = _counted(bars[first:stop])
-        seen = [(index, number - counted[index]) for index, number in enumerate(printed[first:stop]) if number]
-        offsets = [offset for _, offset in seen]
-        believed = [
-            (index, offset)
-            for place, (index, offset) in enumerate(seen)
-            if offsets[max(place - 1, 0) : place + 2].count(offset) > 1
-            or (len(seen) == 1 and abs(offset) <= MISCOUNT_BARS)
-        ]
-        for index, bar in enumerate(bars[first:stop]):
-            offset = next(
-                (offset for at, offset in reversed(believed) if at <= index), believed[0][1] if believed else 0
-            )
+        own, counted = bars[first:stop], _counted(bars[first:stop])
+        believed = believed_offsets(counted, printed[first:stop], [not bar.place for bar in own], is_anchored=True)
+        offset = next(iter(believed.values()), 0)
+        for index, bar in enumerate(own):
+            offset = believed.get(index, offset)
             numbered.append(replace(bar, number=max(counted[index] + offset, 0)))
     return numbered
+
+
+def believed_offsets(
+    counted: Sequence[int], printed: Sequence[int | None], opens_system: Sequence[bool], is_anchored: bool
+) -> dict[int, int]:
+    """By bar, how far the printed numbers that bear each other out are from the count.
+
+    Fingerings pass for bar numbers, so those inside a system need more support, unless they are round.
+    """
+    seen = [(index, number - counted[index]) for index, number in enumerate(printed) if number]
+    offsets, believed = [offset for _, offset in seen], {}
+    for place, (index, offset) in enumerate(seen):
+        is_usual = opens_system[index] or (counted[index] + offset) % 5 == 0
+        support = offsets[max(place - NEAR_NUMBERS, 0) : place + NEAR_NUMBERS + 1].count(offset)
+        support += is_anchored and (not offset or (len(seen) == 1 and abs(offset) <= MISCOUNT_BARS))
+        if support > (1 if is_usual else 3):
+            believed[index] = offset
+    return believed
 
 
 def _counted(bars: Sequence[Bar]) -> list[int]:

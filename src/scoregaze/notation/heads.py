@@ -12,7 +12,7 @@ CLEF_BELIEF = 0.4
 C_CLEF_BELIEF = 0.2  # the network doubts the small ones
 ONE_CLEF_SPACES = 2
 CLEF_EIGHT_BELIEF = 0.8
-KEY_SIGN_BELIEF = 0.25
+KEY_SIGN_BELIEF, CLEAR_KEY_SIGN = 0.25, 0.7
 KEY_GAP_SPACES = 2.1
 KEY_LEAD_SPACES = 4  # after its clef or barline
 # The belief that a signature's signs need together: at a staff's start, and further on if there is one or are several.
@@ -41,7 +41,12 @@ def read_heads(staff: DetectedStaff, barlines_x: np.ndarray, usual_clef: int) ->
     heads["octave"] = _octave_lines(heads) + heads["clef_octave"]
     signs = marks["accidental"].argmax(axis=1)
     heads["signed"] = signs != Accidental.NONE
-    heads["accidental"] = _accidentals_in_force(heads, signs, np.searchsorted(barlines_x, marks["x"]))
+    bars = np.searchsorted(barlines_x, marks["x"])
+    heads["accidental"] = _accidentals_in_force(heads, signs, bars)
+    key_beliefs = staff.of_kind(Kind.KEY_SHARP, Kind.KEY_FLAT)["belief"]
+    may_bind = (heads["step"][:, None] == heads["step"]) & (bars[:, None] == bars) & np.tri(len(heads), dtype=bool)
+    heads["sign_doubt"] = may_bind @ (1 - marks["accidental"].max(axis=1)) + ~heads["key_was_seen"]
+    heads["sign_doubt"] += np.any(key_beliefs < CLEAR_KEY_SIGN)
     return heads
 
 

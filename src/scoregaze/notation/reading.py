@@ -1,6 +1,7 @@
 """Reads what vision detected as a `PrintedScore`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,22 +19,38 @@ from scoregaze.vision.vocabulary import CLEFS, Kind
 FULL_WIDTH_SHARE = 0.7
 OSSIA_SHARE = 0.8  # of its neighbours' size
 MULTI_REST_BELIEF = 0.3
+CLOSING_SPACES = 1.5
+FIGURE_SPACES = 1.0  # a head this near a meter sign is one of its figures
 
 
 def read_score(documents: Sequence[Sequence[Detection]]) -> PrintedScore:
     """`documents` has what was detected on each page of each picture file."""
     pages = [(document, detection) for document, detections in enumerate(documents) for detection in detections]
     return PrintedScore(
-        tuple(PrintedPage(document, _read_page(detection, page)) for page, (document, detection) in enumerate(pages))
+        tuple(
+            PrintedPage(document, _read_page(detection, page, document))
+            for page, (document, detection) in enumerate(pages)
+        )
     )
 
 
-def _read_page(detection: Detection, page: int) -> tuple[PrintedSystem, ...]:
+def _read_page(detection: Detection, page: int, document: int) -> tuple[PrintedSystem, ...]:
     systems: list[PrintedSystem] = []
     for index, sheet in enumerate(detection.sheets):
-        for system, is_ossia in zip(sheet.systems, _ossias(sheet.systems), strict=True):
-            systems.append(_read_system(system, page, len(systems), index, is_ossia))
+        own = [_read_system(system, page, number, index) for number, system in enumerate(sheet.systems, len(systems))]
+        # A scan may be cropped right up to the staves, which then still have their clefs and closing barlines.
+        is_closed = 2 * sum(map(_is_closed, own)) > len(own)
+        for read, system, is_ossia in zip(own, sheet.systems, _ossias(sheet.systems), strict=True):
+            cut_left = read.cut_left and not all(staff.opening_clef for staff in system.staves)
+            cuts = {"cut_left": cut_left, "cut_right": read.cut_right and not is_closed}
+            systems.append(
+                replace(read, document=document, is_legible=not detection.problem, is_ossia=is_ossia, **cuts)
+            )
     return tuple(with_agreed_keys(systems))
+
+
+def _is_closed(system: PrintedSystem) -> bool:
+    return system.barlines[-1].belief > 0 and system.staves[0].right - system.barlines[-1].x < CLOSING_SPACES
 
 
 def _ossias(systems: list[DetectedSystem]) -> list[bool]:
@@ -47,14 +64,16 @@ def _ossias(systems: list[DetectedSystem]) -> list[bool]:
     ]
 
 
-def _read_system(system: DetectedSystem, page: int, number: int, sheet: int, is_ossia: bool) -> PrintedSystem:
+def _read_system(system: DetectedSystem, page: int, number: int, sheet: int) -> PrintedSystem:
     barlines = system.barlines()
     sure = [barline for barline in barlines if barline.belief >= 0.5 or barline.is_repeat]
     sure_x = np.array([barline.x for barline in sure])
     heads, columns_x = in_columns(_heads(system, sure_x))
-    clear_x = heads["x"][heads["belief"] > 0.5]
     left, right = system.ends
     signs = system.signs(*CLEFS, Kind.KEY_SHARP, Kind.KEY_FLAT, Kind.METER)
+    meters_x = signs["x"][(signs["kind"] == Kind.METER) & (signs["belief"] > 0.5)]
+    clear_x = heads["x"][heads["belief"] > 0.5]
+    clear_x = clear_x[np.abs(clear_x[:, None] - meters_x).min(axis=1, initial=np.inf) > FIGURE_SPACES]
     first_x = min(clear_x.min(initial=right), sure_x[sure_x > left + HEADER_SPACES].min(initial=right))
     opening = opening_signs(signs, left, first_x)
     music_x = float(opening["x"].max(initial=left))
@@ -83,7 +102,6 @@ def _read_system(system: DetectedSystem, page: int, number: int, sheet: int, is_
         opens_with_meter=Kind.METER in opening["kind"],
         cut_left=system.staves[0].cut_left,
         cut_right=system.staves[0].cut_right,
-        is_ossia=is_ossia,
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from scoregaze.immutable import Immutable, freeze_arrays
 from scoregaze.vision.curve import Curve
+from scoregaze.vision.marks import MARK
 from scoregaze.vision.systems import Barline, climb
 from scoregaze.vision.vocabulary import LINE_STEPS, Ottava, Value
 
@@ -34,6 +35,7 @@ HEAD = np.dtype(
         ("tied", "f8"),  # over from an earlier head
         ("small", "f8"),
         ("stroked", "f8"),
+        ("sign_doubt", "f8"),  # that its own accidental, an earlier one in its bar or the key signature was misread
         # The likeliest reading
         ("value", "i8"),
         ("dotted", "?"),
@@ -91,6 +93,8 @@ class PrintedSystem(Immutable):
     opens_with_meter: bool = False
     cut_left: bool = False  # by the picture's edge
     cut_right: bool = False
+    document: int = 0  # as its page's
+    is_legible: bool = True  # its picture is sharp and large enough to read with no help
     is_ossia: bool = False  # a small system that offers another version of some bars, or is a footnote
 
     @cached_property
@@ -102,7 +106,10 @@ class PrintedSystem(Immutable):
     def head_marks(self) -> np.ndarray:
         """For each head, the mark that it came from."""
         firsts = np.cumsum([0, *(len(staff.marks) for staff in self.staves)])
-        return np.concatenate([staff.marks for staff in self.staves])[firsts[self.heads["staff"]] + self.heads["mark"]]
+        # As plain bytes, since NumPy joins and picks records field by field.
+        raw = np.dtype((np.void, MARK.itemsize))
+        joined = np.concatenate([staff.marks.view(raw) for staff in self.staves])
+        return joined[firsts[self.heads["staff"]] + self.heads["mark"]].view(MARK)
 
     def head_places(self) -> np.ndarray:
         """(heads, 3): where each head is in the picture, and the staff space there."""

@@ -16,6 +16,7 @@ EARLY_SPACES = 4  # a sign for a bar's start may stand this far before its barli
 LATE_SPACES = 5  # and one for its end this far after
 AT_START = (Kind.ENDING, Kind.BAR_NUMBER, Kind.METRONOME, Kind.SEGNO, Kind.CODA)
 AT_END = (Kind.DA_CAPO, Kind.DAL_SEGNO, Kind.FINE, Kind.TO_CODA)
+_IS_SIGN = np.isin(list(Kind), (*AT_START, *AT_END, Kind.METER, Kind.MULTI_REST, Kind.BAR_REPEAT))
 BEATS_PER_MINUTE = range(30, 301)
 
 
@@ -41,7 +42,9 @@ def read_signs(system: PrintedSystem, barlines: Sequence[Barline]) -> list[BarSi
     bars = [BarSigns() for _ in barlines[1:]]
     meters: dict[int, list[np.void]] = {}
     for index, staff in enumerate(system.staves):
-        marks = staff.marks.compress(~np.isin(staff.marks["kind"], (Kind.HEAD, Kind.REST)))
+        marks = staff.marks.compress(
+            _IS_SIGN[staff.marks["kind"]] | (staff.marks["heavy"] > 0.5) & (staff.marks["kind"] == Kind.BARLINE)
+        )
         for x, kind, mark in zip(staff.system_x(marks["x"]).tolist(), marks["kind"].tolist(), marks, strict=True):
             if kind == Kind.METER and x < barlines[-1].x:  # one beyond that only announces the next system's
                 meters.setdefault(int(np.searchsorted(inner_x, x + 1)), []).append(mark)
@@ -67,7 +70,7 @@ def _add_sign(bar: BarSigns, kind: Kind, mark: np.void, is_top: bool) -> None:
             beat_ticks = ticks(Value(mark["value"].argmax()), int(mark["dotted"] > 0.5), PLAIN)
             bar.quarters_per_minute = bar.quarters_per_minute or number_of(mark) * beat_ticks / QUARTER_TICKS
         case Kind.BARLINE:
-            bar.is_heavy |= bool(mark["heavy"] > 0.5)
+            bar.is_heavy = True
         case Kind.BAR_REPEAT:
             bar.repeats_last_bar = True
         case _ if kind in (*AT_END, Kind.SEGNO, Kind.CODA):

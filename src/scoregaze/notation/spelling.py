@@ -40,3 +40,9 @@ def likeliest_key(pitches: np.ndarray) -> int:
 @functools.cache
 def note_name(degree: int, alteration: int) -> str:
     return f"{LETTERS[degree % 7]}{SIGNS[alteration]}{degree // 7 - 1}"
+
+
+def spelling_of(name: str) -> tuple[int, int]:
+    """The degree and alteration of a name such as F#4."""
+    octave = int(name[1:].lstrip("#b"))
+    return 7 * (octave + 1) + LETTERS.index(name[0]), name.count("#") - name.count("b")

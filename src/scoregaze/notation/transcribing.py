@@ -1,9 +1,12 @@
 """From a `PrintedScore` to its `Transcription`."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from scoregaze.notation.advice import UNKNOWN
 from scoregaze.notation.bars import SolvedBar, solve_bars
 from scoregaze.notation.doubts import confidences
 from scoregaze.notation.form import with_endings, with_numbers
@@ -21,20 +24,32 @@ from scoregaze.vision.vocabulary import Beam
 class _Heads:
     """A system's heads as plain lists, which are quicker to pick from one by one."""
 
-    def __init__(self, system: PrintedSystem) -> None:
-        heads, marks, degrees = system.heads, system.head_marks(), plain_degrees(system.heads)
-        alterations = (plain_pitches(heads) - natural_pitch(degrees)).tolist()
-        self.notes = list(map(WrittenNote, itertools.count(), degrees.tolist(), alterations, heads["signed"].tolist()))
+    def __init__(self, system: PrintedSystem, advice: np.ndarray | None) -> None:
+        heads, marks, degrees = system.heads.copy(), system.head_marks(), plain_degrees(system.heads)
+        alterations = plain_pitches(heads) - natural_pitch(degrees)
+        if advice is not None:
+            told = advice["degree"] != UNKNOWN
+            degrees[told], alterations[told], heads["clef"][told] = (
+                advice[name][told] for name in ("degree", "alteration", "clef")
+            )
+            heads["octave"] = np.rint((degrees - heads["clef"] - heads["step"]) / 7)
+        self.notes = list(
+            map(WrittenNote, itertools.count(), degrees.tolist(), alterations.tolist(), heads["signed"].tolist())
+        )
         self.contexts = heads[["clef", "clef_octave", "key", "octave"]].tolist()
         self.ties = marks[["tied", "ties_on"]].tolist()
 
 
-def transcribe(score: PrintedScore) -> Transcription:
+def transcribe(score: PrintedScore, advice: Mapping[PrintedSystem, np.ndarray] | None = None) -> Transcription:
+    """`advice` is of ADVICE."""
     systems = [system for system in score.systems() if not system.is_ossia]
-    if not (solved := solve_bars(systems)):
+    if not (solved := solve_bars(systems, advice)):
         return Transcription((), ())
     parts, printed_staves = assign_parts(systems)
-    staves, heads = dict(zip(systems, printed_staves, strict=True)), {system: _Heads(system) for system in systems}
+    staves, heads = (
+        dict(zip(systems, printed_staves, strict=True)),
+        {system: _Heads(system, (advice or {}).get(system)) for system in systems},
+    )
     part_of = [index for index, part in enumerate(parts) for _ in part]
     in_force = {staff: (Clef(BASS if staff == part[-1] != part[0] else TREBLE), 0) for part in parts for staff in part}
     for system in reversed(systems):  # a staff that opens with rests has the clef and key of its first note
@@ -83,7 +98,6 @@ def _bar(
     for staff in set(staves) - {staff for staff, _ in changes}:  # a silent staff has the key of its part
         keys = (key for other, (_, key) in changes if part_of[other] == part_of[staff])
         opening[staff] = in_force[staff] = (opening[staff][0], next(keys, opening[staff][1]))
-    quarters = rhythm.quarters if rhythm.placed else meter.quarters
     left, right = source.left, source.right
     return Bar(
         system.page,
@@ -92,13 +106,13 @@ def _bar(
         (left.x, right.x),
         staves,
         meter,
-        quarters,
+        solved.quarters,
         tuple(voices),
         tuple(opening[staff][1] for staff in staves),
         tuple(opening[staff][0] for staff in staves),
         confidence,
         solved.adds_up,
-        count=1 if rhythm.placed else source.signs.count,
+        count=solved.count,
         starts_piece=symbols.starts_piece,
         repeat_start=left.repeat_start,
         repeat_end=right.repeat_end,

@@ -1,4 +1,4 @@
-"""From a MIDI file to a `Reference`: notes in time, and a bar grid. Nothing here knows of pixels."""
+"""From a MIDI file or a score to a `Reference`: notes in time, and a bar grid. Nothing here knows of pixels."""
 
 from scoregaze.reference.loading import load_reference
 from scoregaze.reference.model import Reference

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import mido
 import numpy as np
 
-from scoregaze.reference.loading import reference_of
+from scoregaze.io.inputs import InputFile
+from scoregaze.reference.loading import load_midi, reference_of
 from scoregaze.reference.midi import (
     CONTROLLER,
     DEFAULT_TEMPO_US,
@@ -16,7 +17,6 @@ from scoregaze.reference.midi import (
     PRESSURE,
     PROGRAM,
     MidiFile,
-    read_midi,
 )
 
 JOIN_QUARTERS = 0.05
@@ -37,9 +37,9 @@ class _Event(NamedTuple):
     message: mido.Message | mido.MetaMessage
 
 
-def excerpt(data: bytes, spans_sec: Sequence[tuple[float, float]]) -> bytes:
+def excerpt(source: InputFile, spans_sec: Sequence[tuple[float, float]]) -> bytes:
     """A file that plays these spans, which are in order of time, one after the other."""
-    midi = read_midi(data)
+    midi = load_midi(source)
     file = mido.MidiFile(ticks_per_beat=max(round(midi.ticks_per_quarter), 1), charset="utf-8")
     tracks: list[list[_Event]] = [[] for _ in range(len(midi.track_names) + 1)]
     at = since = 0

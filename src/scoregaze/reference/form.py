@@ -56,6 +56,8 @@ def repetitions(reference: Reference) -> list[tuple[int, int]]:
 
 def bar_times(reference: Reference, number: int) -> np.ndarray:
     """When a printed bar may start: if the print writes everything out, and if it has a sign for each repetition."""
+    if (stated := reference.bar_numbers == number).any():
+        return reference.bar_starts[stated]
     written_out = folded = first_full_bar(reference) + number - 1
     for first, stop in repetitions(reference):
         folded += (stop - first) * (first <= folded)

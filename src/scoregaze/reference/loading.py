@@ -1,10 +1,15 @@
 """Makes a `Reference` of a file."""
 
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
 from scoregaze.io.inputs import FileLike, InputFile
 from scoregaze.reference.midi import CHANNELS, CONTROLLER, DEFAULT_TEMPO_US, MAX_BYTES, MidiError, MidiFile, read_midi
 from scoregaze.reference.model import METER, NOTE, ON_GRID_QUARTERS, PEDAL, Reference
+from scoregaze.reference.scores import read_score_file
 
 MAX_BARS = 200_000
 SPARE_BARS, SPARE_QUARTERS = 8, 1000  # by which the grid and the tempo map run past the last note
@@ -12,16 +17,35 @@ SUSTAIN_PEDAL, PEDAL_DOWN = 64, 64
 
 
 def load_reference(source: FileLike) -> Reference:
-    """Reads a MIDI file, given as a path or bytes. Raises `ScoregazeError` if it cannot be played."""
+    """Reads a MIDI file or a score, given as a path or bytes. Raises `ScoregazeError` if it cannot be played."""
     file = InputFile.of(source, "MIDI data")
-    if not file.is_midi:
-        raise file.error("not a MIDI file")
+    with _contents(file) as data:
+        if file.is_midi:
+            return reference_of(read_midi(data), file.name)
+        midi, written, (starts, numbers) = read_score_file(data)
+        reference = reference_of(midi, file.name)
+        # A bar of the score that is several of the grid is a multi-bar rest.
+        within = np.maximum(np.searchsorted(starts, reference.bar_starts + ON_GRID_QUARTERS) - 1, 0)
+        numbers = numbers[within].astype(int) + np.arange(len(within)) - np.searchsorted(within, within)
+        return replace(reference, bar_numbers=numbers, written=written)
+
+
+def load_midi(file: InputFile) -> MidiFile:
+    """The events of a MIDI file, or those that play a score."""
+    with _contents(file) as data:
+        return read_midi(data) if file.is_midi else read_score_file(data).midi
+
+
+@contextlib.contextmanager
+def _contents(file: InputFile) -> Iterator[bytes]:
+    if not file.is_reference:
+        raise file.error("not a MIDI file, nor MusicXML, MEI, kern or ABC")
     with file.open() as stream:
         data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise file.error(f"the MIDI file is over the limit of {MAX_BYTES // 10**6} MB")
+        raise file.error(f"the {'MIDI file' if file.is_midi else 'score'} is over the limit of {MAX_BYTES // 10**6} MB")
     try:
-        return reference_of(read_midi(data), file.name)
+        yield data
     except MidiError as error:
         raise file.error(str(error)) from error
 

@@ -1,6 +1,6 @@
 """The music as it sounds, whatever file it came from. Musical time is in quarter notes from the file's start."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,9 @@ NOTE = np.dtype(
     ],
     align=True,
 )  # fmt: skip
+# A note as a score writes it, each time that it is reached. Tied ones are apart, and a grace note has no length.
+WRITTEN_NOTE = np.dtype([("start", "f8"), ("quarters", "f8"), ("pitch", "i8"), ("letter", "i8"), ("track", "i8"),
+                         ("voice", "i8"), ("id", "O")])  # fmt: skip
 METER = np.dtype([("start", "f8"), ("beats", "i8"), ("beat_value", "i8")])
 PEDAL = np.dtype([("start", "f8"), ("channel", "i4"), ("down", "?")])
 
@@ -30,6 +33,9 @@ class Reference(Immutable):
     pedals: np.ndarray  # of PEDAL: each move of a sustain pedal
     track_names: tuple[str, ...]
     is_counted_in: bool  # drums play before the first note
+    # What only a score file states
+    bar_numbers: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # for each bar of the grid
+    written: np.ndarray = field(default_factory=lambda: np.zeros(0, WRITTEN_NOTE))
 
     def seconds(self, quarters: np.ndarray | float) -> np.ndarray:
         return np.asarray(np.interp(quarters, *self.tempo_map))
@@ -40,3 +46,18 @@ class Reference(Immutable):
     @cached_property
     def end(self) -> float:
         return float(self.notes["end"].max())
+
+    def written_at(self, notes: np.ndarray, quarters: np.ndarray) -> np.ndarray:
+        """For some of its notes, the written one on that staff and pitch that starts nearest to each time."""
+        order, keys = self._written_keys
+        wanted = self._key(notes) + quarters
+        after = np.searchsorted(keys, wanted).clip(1, max(len(keys) - 1, 1)) % len(keys)
+        return self.written[order[np.where(wanted - keys[after - 1] <= keys[after] - wanted, after - 1, after)]]
+
+    def _key(self, notes: np.ndarray) -> np.ndarray:
+        return (notes["track"].astype(int) * 128 + notes["pitch"]) * 2 * (self.end + 1)
+
+    @cached_property
+    def _written_keys(self) -> tuple[np.ndarray, np.ndarray]:
+        keys = self._key(self.written) + self.written["start"]
+        return (order := np.argsort(keys, kind="stable")), keys[order]

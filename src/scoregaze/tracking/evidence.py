@@ -171,4 +171,4 @@ def _spliced(staff: Staff, other: Staff) -> Staff:
         points = np.array(sorted(mine + [point for point in theirs if not mine[0][0] <= point[0] <= mine[-1][0]]))
         xs = np.linspace(points[0, 0], points[-1, 0], len(mine))
         lines.append(np.c_[xs, np.interp(xs, *points.T)].tolist())
-    return Staff(lines)
+    return Staff(lines, staff.part)

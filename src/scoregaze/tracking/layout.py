@@ -3,12 +3,14 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from scoregaze.result import Measure, Note, Point, Staff, System, UnmatchedHead
 from scoregaze.shapes import places
 
+Part = TypeVar("Part", Note, UnmatchedHead, Measure)
 PointMap = Callable[[np.ndarray], np.ndarray]
 
 
@@ -20,20 +22,20 @@ class Layout:
             heads += [*system.notes, *system.unmatched]
         middles = [point for system in systems for staff in system.staves for point in staff.lines[2]]
         curves = [point for system in systems for curve in _curves(system) for point in curve]
-        feet = [[head.x, head.y + head.size] for head in heads if isinstance(head, Note)]
+        feet = [[head.x, head.y + (head.size or 0)] for head in heads]
         self._tested = len(heads) + len(middles)
-        self._is_note = np.array([isinstance(head, Note) for head in heads], bool)
+        self._head_count = len(heads)
         self._points = np.concatenate([places(heads), np.array([*middles, *outline, *curves, *feet])])
 
     def moved(
         self, move: PointMap, shows: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
     ) -> tuple[list[Point], list[System]]:
         """The outline and the systems. `shows` says, from points before and after the move, which are to be kept."""
-        points, heads = move(self._points), len(self._is_note)
-        feet = len(points) - int(self._is_note.sum())
+        points, heads = move(self._points), self._head_count
+        feet = len(points) - heads
         tested = slice(self._tested)
         kept = shows(self._points[tested], points[tested]).tolist() if shows else [True] * self._tested
-        sizes = iter(np.hypot(*(points[feet:] - points[:heads][self._is_note]).T).round(1).tolist())
+        sizes = iter(np.hypot(*(points[feet:] - points[:heads]).T).round(1).tolist())
         points = points.round(2)
         spots = zip(*points[:heads].T.tolist(), kept, strict=False)
         middles, curves = iter(kept[heads:]), iter(points[self._tested : feet].tolist())
@@ -41,20 +43,17 @@ class Layout:
         systems = []
         for system in self._systems:
             notes = [
-                _note_at(note, x, y, size)
+                _moved(note, x=x, y=y, size=size)
                 for note, (x, y, is_kept), size in zip(system.notes, spots, sizes, strict=False)
                 if is_kept
             ]
             unmatched = [
-                UnmatchedHead(x, y, head.staff, head.name)
-                for head, (x, y, is_kept) in zip(system.unmatched, spots, strict=False)
+                _moved(head, x=x, y=y, size=size)
+                for head, (x, y, is_kept), size in zip(system.unmatched, spots, sizes, strict=False)
                 if is_kept
             ]
-            staves = [Staff([_take(curves, len(line)) for line in staff.lines]) for staff in system.staves]
-            measures = [
-                Measure(bar.number, bar.count, _take(curves, len(bar.outline)), bar.start, bar.end, bar.passes)
-                for bar in system.measures
-            ]
+            staves = [Staff([_take(curves, len(line)) for line in staff.lines], staff.part) for staff in system.staves]
+            measures = [_moved(bar, outline=_take(curves, len(bar.outline))) for bar in system.measures]
             if any(list(itertools.islice(middles, sum(len(staff.lines[2]) for staff in staves)))) or notes:
                 systems.append(replace(system, staves=staves, measures=measures, notes=notes, unmatched=unmatched))
         return outline, systems
@@ -68,8 +67,8 @@ def _take(points: Iterator[Point], count: int) -> list[Point]:
     return list(itertools.islice(points, count))
 
 
-def _note_at(note: Note, x: float, y: float, size: float) -> Note:
+def _moved(part: Part, **places: object) -> Part:
     """`dataclasses.replace` does the same, at four times the cost."""
-    moved = object.__new__(Note)
-    moved.__dict__ = {**vars(note), "x": x, "y": y, "size": size}
+    moved = object.__new__(type(part))
+    moved.__dict__ = vars(part) | places
     return moved

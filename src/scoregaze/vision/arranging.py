@@ -35,6 +35,7 @@ SAME_NOTES_SHARE = 0.8
 LONE_BARLINE_BELIEF = 0.7
 LONE_BARLINE_LOGIT = -0.8
 GRAND_STAFF_LOGIT = 2
+LEAST_LINED_UP, LINED_UP_LOGIT = 2, 6  # a treble staff over a bass staff with the same barlines needs no brace
 USUAL_SIZE_LOGIT = 7
 
 
@@ -137,15 +138,15 @@ def _joining_logit(
     paired_x = tops["x"][top]
     in_line = np.count_nonzero((paired_x > upper.left + START_SPACES) & (paired_x < upper.right - END_SPACES))
     unpaired = np.concatenate([np.delete(tops["belief"], top), np.delete(bottoms["belief"], bottom)])
-    return float(
-        APART_LOGIT
-        + _logits(np.concatenate(starts)).sum()
-        + through.sum()
-        + min(IN_LINE_LOGIT * in_line, MOST_IN_LINE_LOGIT)
-        + _uneven_bars_logit(upper, lower, paired_x[paired_x > upper.left + START_SPACES], len(unpaired))
-        + LONE_BARLINE_LOGIT * np.count_nonzero(unpaired > LONE_BARLINE_BELIEF)
-        + GRAND_STAFF_LOGIT * ((upper.opening_clef, lower.opening_clef) == (Kind.G_CLEF, Kind.F_CLEF))
-    )
+    lone = np.count_nonzero(unpaired > LONE_BARLINE_BELIEF)
+    lined_up = min(IN_LINE_LOGIT * in_line, MOST_IN_LINE_LOGIT)
+    uneven = _uneven_bars_logit(upper, lower, paired_x[paired_x > upper.left + START_SPACES], len(unpaired))
+    if (upper.opening_clef, lower.opening_clef) == (Kind.G_CLEF, Kind.F_CLEF):
+        lined_up += GRAND_STAFF_LOGIT + LINED_UP_LOGIT * (in_line >= LEAST_LINED_UP and not lone)
+    elif upper.cut_left and not through.any() and np.sum(tops["joined_up"] > 0.5) > len(tops) / 2:
+        lined_up, uneven = 0, uneven * (not lone)  # barlines that come down from above and stop here end a system
+    joined = _logits(np.concatenate(starts)).sum() + through.sum()
+    return float(APART_LOGIT + joined + lined_up + uneven + LONE_BARLINE_LOGIT * lone)
 
 
 def _uneven_bars_logit(upper: DetectedStaff, lower: DetectedStaff, paired_x: np.ndarray, unpaired: int) -> float:

@@ -1,4 +1,4 @@
-"""Runs the two networks. Each call uses one core."""
+"""Runs the networks. Each call uses one core."""
 
 import functools
 import os
@@ -10,18 +10,19 @@ import numpy as np
 
 from scoregaze.errors import ScoregazeError
 from scoregaze.processes import telemetry_off
-from scoregaze.vision.vocabulary import TRAIT_LOGITS, Field
+from scoregaze.vision.vocabulary import DIGITS, TRAIT_LOGITS, Field
 
 if TYPE_CHECKING:
     import onnxruntime
 
+OUTPUTS = {"staves": len(Field), "marks": TRAIT_LOGITS, "numbers": 10 * len(DIGITS)}
 
 _loading = threading.Lock()
 
 
 def load() -> None:
     """Otherwise each is loaded when it is first run."""
-    for name in ("staves", "marks"):
+    for name in OUTPUTS:
         with _loading:
             _session(name)
 
@@ -39,12 +40,12 @@ def _session(name: str) -> "onnxruntime.InferenceSession":
     if not path.is_file():
         raise ScoregazeError(f"{path}: there is no such network")
     loaded = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    if loaded.get_outputs()[-1].shape[1] != (len(Field) if name == "staves" else TRAIT_LOGITS):
+    if loaded.get_outputs()[-1].shape[1] != OUTPUTS[name]:
         raise ScoregazeError(f"{path}: was trained for another version of scoregaze")
     return loaded
 
 
-def run(name: Literal["staves", "marks"], pixels: np.ndarray) -> list[np.ndarray]:
+def run(name: Literal["staves", "marks", "numbers"], pixels: np.ndarray) -> list[np.ndarray]:
     """From (height, width) to (channels, rows, columns), and for marks the traits of some cells."""
     with _loading:
         session = _session(name)

@@ -12,6 +12,7 @@ from scoregaze.vision import networks
 from scoregaze.vision.curve import LEAST_STAFF_SPACES, Curve
 from scoregaze.vision.light import ink
 from scoregaze.vision.marks import find_marks
+from scoregaze.vision.numbers import read_numbers
 from scoregaze.vision.vocabulary import (
     CELL_PX,
     CLEFS,
@@ -135,8 +136,8 @@ def _staves_along(
 ) -> list[DetectedStaff]:
     """One as a rule, none on a false trace, two where it crossed a spine."""
     strip = cut_strip(curve, grey, to_grey)
-    answers, *traits = networks.run("marks", ink(strip))
-    marks = find_marks(answers, *traits)
+    answers, *traits = networks.run("marks", inked := ink(strip))
+    read_numbers(marks := find_marks(answers, *traits), inked)
     middle = curve.point((np.arange(answers.shape[2]) + 0.5) / 2)
     to_edge = np.minimum(*np.minimum(middle, size - middle).T) / curve.space
     present = (answers[ON_STAFF_CHANNEL, TOP_STEP] > 0) & (to_edge > 0)

@@ -1,4 +1,4 @@
-"""What the two networks see and say. Training and recognition both take their layout from here.
+"""What the networks see and say. Training and recognition both take their layout from here.
 
 A step is half a staff space. Step 0 is the middle line, and steps count upward.
 """
@@ -16,6 +16,8 @@ TOP_STEP = 18  # the step of a strip's first row: seven ledger lines
 LINE_STEPS = np.array([4, 2, 0, -2, -4])[:, None]
 STRIP_HEIGHT_PX = STRIP_ROWS * CELL_PX
 STRIP_MIDDLE_PX = (TOP_STEP + 0.5) * CELL_PX - 0.5
+NUMBER_CROP_PX = (64, 32)  # of a strip, for the numbers network
+DIGITS = ("hundreds", "tens", "units")
 
 
 class Field(IntEnum):

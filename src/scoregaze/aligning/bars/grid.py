@@ -8,6 +8,8 @@ import numpy as np
 
 from scoregaze.aligning.bars.stretches import AlignedBar, Stretch
 from scoregaze.aligning.model.phrases import INSERTED
+from scoregaze.notation.rhythm.chords import find_chords
+from scoregaze.notation.rhythm.search import NARROW, solve
 from scoregaze.notation.score import Barline
 from scoregaze.reference.form import grid_bar
 from scoregaze.reference.model import ON_GRID_QUARTERS
@@ -16,6 +18,7 @@ from scoregaze.reference.onsets import Onsets
 TRUE_GRID_AGREEMENT = 0.72
 UNDOUBTED_BARLINE = 0.9
 UNSEEN_BAR_SHARE = 0.25  # of the columns: a grace note or a rolled chord that comes early is no reason for a barline
+LONG_BAR_SHARE = 1.2
 NEAR_LINE_SHARE = 0.2  # of a bar
 
 
@@ -33,8 +36,7 @@ def grid_agreement(stretches: list[Stretch]) -> float:
 
 
 def time_on_grid(stretch: Stretch) -> np.ndarray:
-    """The time of each barline. It mends the stretch's bars, and sets their counts."""
-    _mend_barlines(stretch)
+    """The time of each barline. It sets the bars' counts."""
     reference, (earliest, latest) = stretch.onsets.reference, stretch.barline_windows()
     times = np.full(len(earliest), np.nan)
     for (after, until), same_window in itertools.groupby(range(len(times)), lambda at: (earliest[at], latest[at])):
@@ -62,15 +64,30 @@ def _grid_bars(onsets: Onsets, chosen: np.ndarray) -> np.ndarray:
     return grid_bar(onsets.reference, onsets.starts[chosen])
 
 
-def _mend_barlines(stretch: Stretch) -> None:
-    """Takes out stems that were taken for a barline, and puts in the barlines that were missed."""
+def mend_barlines(stretch: Stretch) -> bool:
+    """Takes out stems that were taken for a barline, and puts in the barlines that were missed.
+
+    Changes nothing and says no if the grid has a barline that the printed rhythm has no room for, as after a fermata.
+    """
     mended: list[AlignedBar] = []
     for bar in stretch.bars:
         if mended and _are_one_bar(mended[-1], bar, stretch.onsets):
             before = mended.pop()
             bar = replace(bar, left=before.left, onsets=np.append(before.onsets, bar.onsets))
-        mended += _cut_at_grid(bar, stretch.onsets)
+        pieces = list(_cut_at_grid(bar, stretch.onsets))
+        if len(pieces) > 1 and bar.system.is_legible and not _is_as_long(bar, pieces, stretch.onsets):
+            return False
+        mended += pieces
     stretch.bars = mended
+    return True
+
+
+def _is_as_long(bar: AlignedBar, pieces: list[AlignedBar], onsets: Onsets) -> bool:
+    """Whether a bar's printed rhythm goes on beyond the first of the grid's bars that it would be cut into."""
+    chords = [chord for chord in find_chords(bar.system) if bar.left.x < chord.x < bar.right.x]
+    printed = min(solve(chords, bar.right.x, NARROW), key=lambda rhythm: rhythm.cost).quarters
+    opens, closes = onsets.reference.bar_starts[_grid_bars(onsets, pieces[0].struck[0]) :][:2]
+    return bool(printed > LONG_BAR_SHARE * (closes - opens))
 
 
 def _are_one_bar(before: AlignedBar, bar: AlignedBar, onsets: Onsets) -> bool:

@@ -1,24 +1,14 @@
-"""Times and counts bars by the notes around their barlines, for a file without a true bar grid."""
+"""Times bars by the notes around their barlines, for a file without a true bar grid."""
 
 import numpy as np
 
-from scoregaze.aligning.bars.stretches import AlignedBar, Stretch
+from scoregaze.aligning.bars.stretches import Stretch
 from scoregaze.reference.model import ON_GRID_QUARTERS
 
 NEARBY_BARS = 7
 # Shares of a usual bar's length
 STRICT_TIME = 0.004
 LAST_BAR_SLACK = 0.12
-SPLIT_BAR_SLACK = 0.15
-PLAUSIBLE_LENGTHS = (0.62, 1.6)
-LIKE_LENGTH = 0.1
-
-
-def time_by_pace(stretch: Stretch) -> np.ndarray:
-    """The time of each barline. It sets the bars' counts."""
-    times = _barline_times(stretch)
-    _count(stretch.bars, np.diff(times))
-    return times
 
 
 def local_medians(lengths: np.ndarray) -> np.ndarray:
@@ -27,8 +17,8 @@ def local_medians(lengths: np.ndarray) -> np.ndarray:
     return medians[np.clip(np.arange(len(lengths)) - width // 2, 0, len(medians) - 1)]
 
 
-def _barline_times(stretch: Stretch) -> np.ndarray:
-    """A bar that starts with a note starts when that does. The others keep the pace of their neighbours."""
+def time_by_pace(stretch: Stretch) -> np.ndarray:
+    """The time of each barline. A bar that starts with a note starts when that does, and the others keep the pace."""
     bars, (earliest, latest) = stretch.bars, stretch.barline_windows()
     latest = np.minimum(latest, stretch.onsets.reference.end)
     struck = [index for index, bar in enumerate(bars) if len(bar.struck)]
@@ -46,20 +36,3 @@ def _barline_times(stretch: Stretch) -> np.ndarray:
     is_early = times <= earliest + ON_GRID_QUARTERS
     is_early[-1] |= latest[-1] - times[-1] < LAST_BAR_SLACK * paces[-1]
     return np.maximum.accumulate(np.clip(np.where(is_early, latest, times), 0, latest))
-
-
-def _count(bars: list[AlignedBar], lengths: np.ndarray) -> None:
-    """A bar counts for one if it is about as long as a neighbour. Otherwise a barline was missed, or imagined."""
-    lengths = np.maximum(lengths, 1e-6)
-    shares = (lengths / local_medians(lengths)).tolist()
-    for index, (bar, share) in enumerate(zip(bars, shares, strict=True)):
-        may_split = index > 0 and (bar.left is not bars[index - 1].right or bar.left.double)
-        if may_split and abs(shares[index - 1] + share - 1) < SPLIT_BAR_SLACK:
-            bar.count = 0
-            if index > 1:
-                bars[index - 1].count = 1
-        elif bar.is_multi_rest or (bar.opens_system and not bar.right.belief):  # or a system without barlines
-            bar.count = None
-        elif 0 < index < len(bars) - 1 and not PLAUSIBLE_LENGTHS[0] < share < PLAUSIBLE_LENGTHS[1]:
-            is_unlike = np.abs(lengths[[index - 1, index + 1]] / lengths[index] - 1) > LIKE_LENGTH
-            bar.count = None if is_unlike.all() else 1

@@ -104,7 +104,7 @@ class _Matcher:
         at = first
         while at < stop:
             just_left = at == (found[-1][-1, 1] + 1 if found else first)
-            passages = (self._follow(onset, at, stop) for onset in self._candidates(at, first, just_left))
+            passages = (self._follow(onset, at, stop) for onset in self._candidates(at, first, stop, just_left))
             pairs = max(
                 filter(len, passages),
                 key=lambda pairs: self._merit(pairs[0, 0], len(pairs), first),
@@ -117,11 +117,15 @@ class _Matcher:
             at += 1
         return found
 
-    def _candidates(self, at: int, gap: int, just_left: bool) -> list[int]:
-        """Printed onsets that the one `at` may play again: the few that start best."""
+    def _candidates(self, at: int, gap: int, stop: int, just_left: bool) -> list[int]:
+        """Printed onsets that the one `at` may play again: the few that start best.
+
+        They are printed before the gap, or else right after it, if those bars were matched the second time through.
+        """
         found = set(self.seeds.get(self._seed(at), []))
         if just_left:  # a short second ending, or a last chord
             found.update(one for one in self.targets if self.printed[one] and self.chords[one] == self.chords[at])
+        found = {one for one in found if one < gap or one <= stop + at - gap + RESYNC_ONSETS}
         starts = sorted(found, key=lambda onset: -self.targets.get(onset, 0))[:MAX_CANDIDATES]
         if len(starts) <= FOLLOWED_CANDIDATES:
             return starts

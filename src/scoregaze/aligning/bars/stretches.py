@@ -9,11 +9,13 @@ import numpy as np
 from scoregaze.aligning.model.phrases import INSERTED, SLACK_ONSETS, Phrase, Placement, Placements, phrases_of
 from scoregaze.notation.pitches import is_struck
 from scoregaze.notation.score import Barline, PrintedSystem
+from scoregaze.notation.signs import BarSigns
 from scoregaze.reference.onsets import Onsets
 
 LEAD_SPACES = 2.7  # from a barline to a note on the downbeat, at most
 HEADER_LEAD_SPACES = 4.6  # the same, from the middle of a system's last opening sign
 ACCIDENTAL_SPACES = 1.3
+UNKNOWN_CHANCE = 0.01  # of a count, or a number, that is only a guess
 
 
 @dataclass(eq=False)
@@ -24,9 +26,15 @@ class AlignedBar:
     onsets: np.ndarray  # for each of its columns, or INSERTED
     start: float | None = None  # in quarters; None if the file does not play it
     end: float | None = None
-    count: int | None = 1  # bars that it stands for: more for a multi-bar rest, 0 for the second half of a split bar
+    count: int = 1  # bars that it stands for: more for a multi-bar rest, 0 for the second half of a split bar
+    lead_quarters: float | None = None  # from its start to its first note, in the file
+    quarters: float | None = None  # its printed length
+    is_short: bool = False  # against its meter
+    count_chance: float = 1  # that its count is right
+    signs: BarSigns = field(default_factory=BarSigns)
     number: int | None = None
     numbering: str | None = None
+    number_chance: float = 1
 
     @property
     def length(self) -> float:
@@ -79,6 +87,7 @@ class Stretch:
     follows: "Stretch | None" = None  # the stretch before it in print, if nothing but `unplayed` lies between
     unplayed: list[AlignedBar] = field(default_factory=list)
     on_grid: bool = False  # its barlines are the file's
+    is_close: bool = True  # the file is the printed music, and no other arrangement
 
     @property
     def times(self) -> tuple[float, float]:

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from scoregaze.aligning.bars.grid import TRUE_GRID_AGREEMENT, grid_agreement, time_on_grid
+from scoregaze.aligning.bars.grid import TRUE_GRID_AGREEMENT, grid_agreement, mend_barlines, time_on_grid
 from scoregaze.aligning.bars.pace import local_medians, time_by_pace
 from scoregaze.aligning.bars.stretches import AlignedBar, Stretch, gather
 from scoregaze.aligning.model.phrases import Placements
@@ -21,13 +21,15 @@ PLAIN_REST_SPACES = 3.0
 BarsBySystem = dict[PrintedSystem, list[AlignedBar]]
 
 
-def time_bars(systems: list[PrintedSystem], path: Placements, onsets: Onsets) -> tuple[list[Stretch], BarsBySystem]:
-    """A document's stretches, and all the bars of each system that has a played one."""
+def time_bars(
+    systems: list[PrintedSystem], path: Placements, onsets: Onsets, is_close: bool = True
+) -> tuple[list[Stretch], BarsBySystem]:
+    """A document's stretches, and the bars of each of its systems, played or not."""
     stretches, others = gather(systems, path, onsets)
-    on_grid = grid_agreement(stretches) >= TRUE_GRID_AGREEMENT
+    on_grid = is_close and grid_agreement(stretches) >= TRUE_GRID_AGREEMENT
     for stretch in stretches:
-        stretch.on_grid = on_grid
-        times = time_on_grid(stretch) if on_grid else time_by_pace(stretch)
+        stretch.on_grid, stretch.is_close = on_grid and mend_barlines(stretch), is_close
+        times = time_on_grid(stretch) if stretch.on_grid else time_by_pace(stretch)
         for bar, (start, end) in zip(stretch.bars, itertools.pairwise(times.tolist()), strict=True):
             bar.start, bar.end = start, end
         if stretch.closes_file and stretch.bars[-1].right.double:  # a last chord may be held beyond its bar
@@ -38,10 +40,11 @@ def time_bars(systems: list[PrintedSystem], path: Placements, onsets: Onsets) ->
             is_first = bar.opens_piece or (bar is stretch.bars[0] and (opens_picture or stretch.start == 0))
             if is_first and len(bar.struck) and is_pickup(bar, stretch, length):
                 bar.start = float(stretch.onsets.starts[bar.struck[0]])
+            bar.lead_quarters = onsets.starts[bar.struck[0]] - bar.start if len(bar.struck) else None
     played = [bar for stretch in stretches for bar in stretch.bars]
-    bars: BarsBySystem = {bar.system: [] for bar in played}
+    bars: BarsBySystem = {system: [] for system in systems if not system.is_ossia}
     for bar in sorted(played + others, key=lambda bar: bar.left.x):
-        bars.get(bar.system, []).append(bar)
+        bars[bar.system].append(bar)
     return stretches, bars
 
 

@@ -118,9 +118,12 @@ class Chain:
                 not any(one.repeat_end for one in system.barlines[phrase.first_bar + 1 :])
             )
         bonus = (positions == 0) * (given.opening_bonus if system.opens_with_meter else given.meterless_opening_bonus)
-        return (
-            np.where(np.isin(positions, self._pins[system]), given.pin_bonus, bonus) if system in self._pins else bonus
-        )
+        if (pinned := self._pins.get(system)) is None:
+            return bonus
+        # The file may have an introduction, or take only some repeats, so places near those count too.
+        astray = np.maximum(np.maximum(pinned.min() - positions, positions - pinned.max()), 0)
+        near = np.maximum(given.near_pin_bonus - given.astray_of_pin_cost * astray, 0)
+        return np.where(np.isin(positions, pinned), given.pin_bonus, near)
 
     def _jump_costs(self, index: int) -> tuple[float, float]:
         """Forward, and to anywhere, on the way into a phrase."""
@@ -133,7 +136,11 @@ class Chain:
             forward = given.out_of_sight_cost
         else:
             forward = given.double_bar_cost if before.barlines[-1].double or phrase.is_ending else given.forward_cost
-        return share * forward, share * given.anywhere_cost
+        may_go_back = last is not system and (system.opens_with_meter or last.document != system.document)
+        return (
+            share * forward,
+            share * given.anywhere_cost if may_go_back or system in self._pins else given.backward_cost,
+        )
 
     def _entry(self, index: int, positions: np.ndarray) -> np.ndarray:
         lateness, leap_cost = self.parameters.lateness_cost * positions, self.parameters.leap_cost

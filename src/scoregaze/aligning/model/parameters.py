@@ -51,6 +51,7 @@ class Parameters:
     double_bar_cost: float = 7.0  # a da capo, a coda, or repeat dots that were not seen
     forward_cost: float = 14.0
     anywhere_cost: float = 24.0
+    backward_cost: float = 90.0  # in its place, unless a new piece or picture starts
     new_sheet_share: float = 0.7
     lateness_cost: float = 4e-4  # for each onset: among equal paths the earliest wins
     leap_cost: float = 2e-4  # and the first time through a repeat beats the second
@@ -60,6 +61,8 @@ class Parameters:
     closing_bonus: float = 3.0  # for a double barline at its end
     same_system_bonus: float = 1.5  # the rest of a system is seldom other music, unless it is a first ending
     pin_bonus: float = 30.0
+    near_pin_bonus: float = 22.0
+    astray_of_pin_cost: float = 0.05  # for each onset
     abutting_bonus: float = 8.0  # for a picture that goes on where another stops
     overlap_cost: float = 6.0  # for one that would show just what another does
 

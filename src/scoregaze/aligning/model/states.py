@@ -13,7 +13,7 @@ BARRED_COST = 1e4
 class States:
     def __init__(self, onsets: Onsets, parameters: Parameters, allowed: np.ndarray | None = None) -> None:
         """No column takes an onset that is not `allowed`."""
-        self.onsets, self.parameters = onsets, parameters
+        self.onsets, self.parameters, self.allowed = onsets, parameters, allowed
         self.presence = _presence(onsets, parameters)  # (pitches, onsets): how well a head fits, from 0 to 1
         self.pitches = np.flatnonzero(onsets.struck.any(axis=1))  # the lattice needs only these
         self.used_presence = self.presence[self.pitches]

@@ -22,6 +22,7 @@ from scoregaze.reference.onsets import NO_NOTE, PITCHES, Onsets
 GUESSED_TIME_QUARTERS = 0.25  # a column without an onset is timed to this
 FAINT_HEAD = 0.3
 LEAST_CLAIM, LEAST_FAINT_CLAIM = 0.0035, 0.014
+OTHER_SPELLING_FIT = 0.1
 LEAST_SHARED_CLAIM = 0.3  # two voices on one key
 
 # The fit of a note that is struck on the column's onset is 1, less this for a head that looks tied.
@@ -61,7 +62,8 @@ def link_heads(bars: BarsBySystem, hypotheses: Hypotheses, states: States) -> di
     """For the systems of one document. They are taken a page at a time, which is quick and keeps the arrays small."""
     found: dict[PrintedSystem, Links] = {}
     onsets = states.onsets
-    for _, on_page in itertools.groupby(bars, lambda system: system.page):
+    played = (system for system, own in bars.items() if any(bar.start is not None for bar in own))
+    for _, on_page in itertools.groupby(played, lambda system: system.page):
         found |= _link_page({system: bars[system] for system in on_page}, hypotheses, states)
     owners = {
         note: (links, head)
@@ -88,6 +90,10 @@ def _link_page(bars: BarsBySystem, hypotheses: Hypotheses, states: States) -> di
     struck = _struck_fits(heads[:, None], read, candidates[:HELD], at.astype(int)[:, None], now, states)
     fits = np.array([*struck, _held_fits(heads[:, None], read, before, now, onsets)])
     claims = fits * (candidates != NO_NOTE) * (read.probabilities * (heads["belief"] * played)[:, None])
+    if len(onsets.reference.written):  # a score says which of two spellings it means
+        letters = onsets.reference.written_at(onsets.notes[candidates], onsets.notes["start"][candidates])["letter"]
+        is_plain = (letters >= 0) & (page.assumed["transposition"] % 12 == 0)[:, None]
+        claims *= np.where(is_plain & (letters != read.degrees % 7), OTHER_SPELLING_FIT, 1)
     claims *= claims >= np.where(heads["belief"] > FAINT_HEAD, LEAST_CLAIM, LEAST_FAINT_CLAIM)[:, None]
     ways, chosen, notes = _grant(claims, candidates, onsets)
     rows, is_tied = np.arange(len(heads)), ways == HELD

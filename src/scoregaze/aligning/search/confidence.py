@@ -6,10 +6,12 @@ import numpy as np
 
 from scoregaze import result
 from scoregaze.aligning.bars.replays import Replay
+from scoregaze.aligning.bars.timing import BarsBySystem
+from scoregaze.aligning.model.hypothesis import Hypothesis
 from scoregaze.aligning.model.phrases import Phrase, phrases_of
 from scoregaze.aligning.search.documents import SAME_PLACE_QUARTERS
 from scoregaze.aligning.search.locating import Located
-from scoregaze.aligning.search.verdict import Verdict, runs
+from scoregaze.aligning.search.verdict import Agreement, Verdict, runs
 from scoregaze.notation.pitches import is_struck
 from scoregaze.notation.score import PrintedSystem
 
@@ -23,17 +25,27 @@ RIVAL_TEMPER = 1.5
 LEAST_RIVAL_SCORE = -7.5
 
 
-def rate(matched: dict[PrintedSystem, result.System], located: Located, replays: list[Replay]) -> None:
-    """Sets the confidence and the other readings of one document's matched systems."""
+def rate(
+    matched: dict[PrintedSystem, result.System], located: Located, bars: BarsBySystem, replays: list[Replay]
+) -> None:
+    """Sets the confidence, closeness and the other readings of one document's matched systems."""
     chances = dict(_chances(located.verdict))
     for system, reported in matched.items():
-        chance = chances.get(system, IN_DOUBT)
+        chance = chances.get(system, IN_DOUBT) * bars[system][0].number_chance
+        if agreement := located.verdict.agreements.get(system):
+            reported.closeness = round(_closeness(agreement, located.hypotheses[system]), 3)
         starts = [measure.start for measure in reported.measures if measure.start is not None]
         if starts != sorted(starts):  # first time through, a system never goes backward
             chance = min(chance, IN_DOUBT)
         others = list(_other_readings(system, reported, located, replays)) if located.rivals else []
         reported.other_readings = [reading for reading, _ in others]
         reported.confidence = round(chance / (1 + sum(float(np.exp(score / RIVAL_TEMPER)) for _, score in others)), 3)
+
+
+def _closeness(agreement: Agreement, hypothesis: Hypothesis) -> float:
+    """The harmonic mean of the shares of heads and of notes that the other side has too."""
+    heads = agreement.head_share * (1 - hypothesis.assumed["silent"].mean())
+    return float(2 * heads * agreement.note_share / (heads + agreement.note_share))
 
 
 def _chances(verdict: Verdict) -> Iterator[tuple[PrintedSystem, float]]:

@@ -4,17 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scoregaze.aligning.arrangement.locating import Arrangement
 from scoregaze.aligning.bars.grid import TRUE_GRID_AGREEMENT, grid_agreement
 from scoregaze.aligning.bars.stretches import gather
 from scoregaze.aligning.model.chain import AlignmentPath, Chain, Pins
 from scoregaze.aligning.model.hypothesis import Hypotheses
 from scoregaze.aligning.model.parameters import Parameters
-from scoregaze.aligning.model.phrases import INSERTED, Placements
+from scoregaze.aligning.model.phrases import INSERTED, SLACK_ONSETS, Placements
 from scoregaze.aligning.model.states import States
 from scoregaze.aligning.search.guesses import Guess, Trial, other_guesses
 from scoregaze.aligning.search.latent import settled
 from scoregaze.aligning.search.rescue import rescued
-from scoregaze.aligning.search.verdict import Verdict, judge, runs
+from scoregaze.aligning.search.verdict import Verdict, judge, runs, taken_on_trust
 from scoregaze.hints import Hints
 from scoregaze.notation.score import PrintedSystem
 from scoregaze.notation.spelling import likeliest_key
@@ -28,6 +29,7 @@ GOOD_HEAD_SHARE, GOOD_NOTE_SHARE = 0.8, 0.74  # with this much found both ways, 
 REFINED_GUESSES = 2
 UNPRINTED_SHARE = 0.3  # a part with less of its notes in print is another player's
 PRINTED_PRIOR_NOTES = 2
+JUMP_SYSTEMS = 0.4
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Located:
     states: States
     verdict: Verdict
     rivals: list[AlignmentPath]
+    is_arrangement: bool = False  # the file has the tune, but not the printed notes
 
     @property
     def plain_share(self) -> float:
@@ -58,9 +61,19 @@ class Search:
         )
         self._plain = Guess(tuple(parts.tolist()), likeliest_key(notes["pitch"] - transposition), transposition)
         self._states_by_parts: dict[tuple[int, ...], States] = {}
-        self._states(self._plain.parts)
+        self._arrangement = Arrangement(self._states(self._plain.parts), hints.transpose)
 
     def locate(self, systems: list[PrintedSystem]) -> Located:
+        """Note for note if that explains the pages, and else as another arrangement if that explains more."""
+        exact = self._note_for_note(systems)
+        inside = _systems_inside(exact, systems)
+        if _is_whole(exact, inside) or not (arranged := self._arrangement.locate(systems)):
+            return exact
+        states = self._states(self._plain.parts)
+        other = Located(arranged[0], states, taken_on_trust(*arranged, states), [], is_arrangement=True)
+        return max(exact, other, key=_merit)
+
+    def _note_for_note(self, systems: list[PrintedSystem]) -> Located:
         found = self._refine(systems, self._plain)
         total = found.verdict.total
         if min(total.head_share, found.plain_share) > GOOD_HEAD_SHARE and total.note_share > GOOD_NOTE_SHARE:
@@ -118,6 +131,28 @@ class Search:
             for system in systems
             if (bar := self.hints.pins.get((system.page, system.number))) is not None
         }
+
+
+def _systems_inside(located: Located, systems: list[PrintedSystem]) -> list[PrintedSystem]:
+    """Those with notes, without any that are printed before the file's start or after its end."""
+    own, placements = [one for one in systems if len(one.heads) and not one.is_ossia], located.verdict.placements
+    placed = [index for index, system in enumerate(own) if system in located.verdict.agreements]
+    if not placed:
+        return own
+    opens = min(one.start for one in placements.values()) <= SLACK_ONSETS
+    closes = max(one.end for one in placements.values()) >= len(located.states) - SLACK_ONSETS
+    return own[placed[0] * opens : placed[-1] + 1 if closes else None]
+
+
+def _is_whole(located: Located, systems: list[PrintedSystem]) -> bool:
+    is_placed = all(system in located.verdict.agreements for system in systems)
+    is_alike = located.verdict.total.head_share > GOOD_HEAD_SHARE and located.verdict.total.note_share > GOOD_NOTE_SHARE
+    return is_placed and (is_alike or len(runs(located.verdict.placements)) == 1)
+
+
+def _merit(located: Located) -> float:
+    """Systems that are placed, less a part of one for each jump."""
+    return len(located.verdict.agreements) - JUMP_SYSTEMS * len(runs(located.verdict.placements))
 
 
 def _printed_parts(hypotheses: Hypotheses, placements: Placements, onsets: Onsets) -> tuple[int, ...]:

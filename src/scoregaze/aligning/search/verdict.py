@@ -96,6 +96,18 @@ def judge(
     return verdict
 
 
+def taken_on_trust(hypotheses: Hypotheses, believed: list[Placements], states: States) -> Verdict:
+    """For runs that were judged as another arrangement."""
+    verdict = Verdict({}, {}, {})
+    for run in believed:
+        verdict.placements.update(run)
+        for phrase, placed in run.items():
+            own = _agreement(phrase, hypotheses[phrase.system], placed, states)
+            verdict.agreements[phrase.system] = verdict.agreements.get(phrase.system, Agreement()) + own
+            verdict.run_scores[phrase.system] = sum(one.score for one in run.values())
+    return verdict
+
+
 def _agreement(phrase: Phrase, hypothesis: Hypothesis, placed: Placement, states: States) -> Agreement:
     at, is_played = placed.onsets[phrase.head_columns], ~hypothesis.assumed["silent"][phrase.heads]
     found = states.fits(hypothesis.pitches[phrase.heads], at) * (at != INSERTED)

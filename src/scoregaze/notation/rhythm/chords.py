@@ -6,6 +6,7 @@ A cost is a negative log probability, less that of the likeliest choice.
 import itertools
 import math
 import operator
+import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +14,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoregaze.notation.score import PrintedSystem
+from scoregaze.notation.advice import no_advice
+from scoregaze.notation.score import VALUE_QUARTERS, PrintedSystem
 from scoregaze.vision.vocabulary import NO_STEM, Accidental, Beam, Kind, Tuplet, Value
 
 FAINTEST = 0.12  # a fainter head or rest is not even considered
@@ -29,6 +31,10 @@ HEAD_WEIGHT = 1.7  # a clear head is a ghost far less often than its belief says
 SHARED_DOT_DOUBT = 0.7
 COSTLIEST_LENGTH = 8.0
 NUMBER_REACH_SPACES = 2.5
+# A file holds a note for this share of its length, or half as long if it is staccato.
+HELD_SHARES, STACCATO_SHARE = (0.88, 1.02), 0.3
+CUT_SHORT_COST, HELD_OVER_COST = 2.5, 5.0
+FILE_VALUE_DOUBT = 0.003
 
 
 class Length(NamedTuple):
@@ -59,6 +65,7 @@ class Chord:
     beamed_to: "Chord | None" = None  # the chord before it under its beam
     group: list["Chord"] = field(default_factory=list)  # all under its beam
     number: int | None = None  # a tuplet's, printed near it
+    beat: float | None = None  # at which a file has it
 
     @property
     def is_grace(self) -> bool:
@@ -97,11 +104,15 @@ class _Stemmed(NamedTuple):
     unsigned: float
 
 
-def find_chords(system: PrintedSystem) -> list[Chord]:
-    """From left to right."""
-    chords = _rests(system)
-    for (staff, stem), heads in _by_stem(system.heads, system.head_marks()).items():
-        chords += [_chord(staff, stem, group) for group in _on_one_stem(heads, stem)]
+def find_chords(system: PrintedSystem, advice: np.ndarray | None = None) -> list[Chord]:
+    """From left to right. `advice` is of ADVICE."""
+    chords, is_advised = _rests(system), advice is not None
+    advice = no_advice(system.heads) if advice is None else advice
+    for (staff, stem), heads in _by_stem(system, advice["belief"]).items():
+        for group in _on_one_stem(heads, stem):
+            chords.append(_chord(staff, stem, group))
+            if is_advised:
+                _advise(chords[-1], advice[["beat", "sounding"]][chords[-1].heads].tolist(), group)
     chords.sort(key=lambda chord: chord.x)
     _set_spans(chords)
     _join_beams(chords)
@@ -136,20 +147,41 @@ def _rests(system: PrintedSystem) -> list[Chord]:
     return rests
 
 
-def _by_stem(heads: np.ndarray, marks: np.ndarray) -> dict[tuple[int, int], list[_Stemmed]]:
+def _advise(chord: Chord, times: list[tuple[float, float]], heads: list[_Stemmed]) -> None:
+    """A head that two voices share is held for the longer of its lengths, so the file says nothing of either."""
+    beats = [beat for beat, _ in times if not math.isnan(beat)]
+    chord.beat = statistics.median_low(beats) if beats else None
+    own = [held for (_, held), head in zip(times, heads, strict=True) if held > 0 and head.shared < SECOND_STEM]
+    if not own:
+        return
+    held, mean = statistics.median_low(own), _together(heads)
+
+    def cost(length: Length) -> float:
+        share = held / (VALUE_QUARTERS.item(length.value) * (2 - 0.5**length.dots))
+        if any(HELD_SHARES[0] < share * ratio < HELD_SHARES[1] for ratio in (1, 1.5)[: 1 + (not length.dots)]):
+            return length.cost
+        return length.cost + (CUT_SHORT_COST if STACCATO_SHARE < share < 1 else HELD_OVER_COST)
+
+    values = [chance + FILE_VALUE_DOUBT for chance in mean.values]
+    costs = {length: cost(length) for length in _lengths(values, mean.dotted, mean.double_dotted)}
+    chord.lengths = sorted(length._replace(cost=own - min(costs.values())) for length, own in costs.items())
+
+
+def _by_stem(system: PrintedSystem, beliefs: np.ndarray) -> dict[tuple[int, int], list[_Stemmed]]:
     """The heads of each staff with stems up, down and without."""
     found: dict[tuple[int, int], list[_Stemmed]] = {}
+    chosen = np.flatnonzero(beliefs >= FAINTEST)
+    marks = system.head_marks().take(chosen)
     rows = zip(
-        heads[["staff", "x", "step", "belief"]].tolist(),
+        chosen.tolist(),
+        beliefs[chosen].tolist(),
+        system.heads.take(chosen)[["staff", "x", "step"]].tolist(),
         *(marks[name].tolist() for name in ("value", "up", "down", "beam_up", "beam_down", "tuplet")),
         marks[["small", "dotted", "double_dotted", "alternates", "with_left", "with_right"]].tolist(),
         marks["accidental"][:, Accidental.NONE].tolist(),
         strict=True,
     )
-    for index, (place, values, up, down, beam_up, beam_down, tuplets, traits, unsigned) in enumerate(rows):
-        staff, x, step, belief = place
-        if belief < FAINTEST:
-            continue
+    for index, belief, (staff, x, step), values, up, down, beam_up, beam_down, tuplets, traits, unsigned in rows:
         ways = sorted([(1 - up[NO_STEM], 1, up, beam_up), (1 - down[NO_STEM], -1, down, beam_down)], reverse=True)
         shared = ways[0][0] + ways[1][0] - 1
         if values[Value.WHOLE] + values[Value.BREVE] > 0.5:

@@ -8,6 +8,7 @@ one of its lengths. A reading's cost is the sum, over its chords, of
     spacing   how much its distance from the last column departs from the bar's rate, which grows with time
     voice     a voice that starts, stops or overlaps itself within the bar, and a beam that is broken
     metre     a long note on a weak part of the beat
+    advice    an onset other than a file has for it
 
 and of what ends before or after the barline. Readings that leave the same voices sounding are merged, and only those
 near the best are kept. Lengths are never just added up, so one misread dot does not move the rest of the bar.
@@ -58,6 +59,9 @@ ASTRAY_TRIPLET_COST = 3.0  # it starts on no multiple of its own length
 OTHER_TUPLET_COST, BROKEN_TUPLET_COST = 3.5, 6.0
 SYNCOPATION_COSTS = (0.0, 0.4, 2.2)  # a note as long as, twice and four times the unit that it starts on
 WEAK_BEAM_COST = 1.2
+# Advice
+UNADVISED_COST, ADVISED_GAP_COST = 4.0, 1.5
+ADVISED_TICKS = QUARTER_TICKS // 48  # how exact a file's times are
 
 
 class Breadth(NamedTuple):
@@ -170,6 +174,9 @@ class _Search:
         """Works out what is the same for every reading that takes this chord."""
         chord = self.chords[index]
         self._found, self._limit = {}, self.most_cost
+        self._advised = (
+            None if chord.beat is None else round(chord.beat * QUARTER_TICKS / ADVISED_TICKS) * ADVISED_TICKS
+        )
         self._beamed_to = _unbroken_beam(chord, self.chords, self._places)
         self._choices: dict[tuple[int, Ratio | None], list[tuple[float, int, Length, Ratio]]] = {}
         near = self.chords[max(index - NEAR_CHORDS, 0) : index + NEAR_CHORDS]
@@ -202,6 +209,8 @@ class _Search:
         so_far = reading.cost + max(-absent, 0)
         for cost, onset, (now, x, rate, sounding) in self._onsets(reading, chord, so_far):
             voice_cost, before = self._follow(sounding, chord, onset)
+            if self._advised is not None and abs(onset - self._advised) >= ADVISED_TICKS:
+                cost += UNADVISED_COST
             if (cost := cost + voice_cost) > self._limit:
                 continue
             others = [voice for voice in sounding if voice is not before]
@@ -211,7 +220,9 @@ class _Search:
                 voices = tuple(sorted([*others, _Voice(end, chord.staff, chord.stem, index, ratio)]))
                 step = _Step(reading.last, index, onset, length, ratio)
                 self._keep(_Reading(cost + length_cost, reading.margin, now, x, rate, voices, step))
-        if (cost := reading.cost + max(absent, 0)) <= self._limit:
+        if (
+            cost := reading.cost + max(absent, 0) + UNADVISED_COST * (absent > 0 and chord.beat is not None)
+        ) <= self._limit:
             self._keep(_Reading(cost, *reading[1:]))
 
     def _lengths(self, chord: Chord, onset: int, before: Ratio | None) -> list[tuple[float, int, Length, Ratio]]:
@@ -261,6 +272,8 @@ class _Search:
         sounding = [voice for voice in reading.voices if voice.end > reading.now]
         own_ends = [voice.end for voice in sounding if voice.staff == chord.staff]
         onsets = dict.fromkeys([*dict.fromkeys(voice.end for voice in sounding)][:2] + own_ends, 0.0)
+        if self._advised is not None and self._advised > reading.now:
+            onsets.setdefault(self._advised, ADVISED_GAP_COST)
         if self.bar_ticks and so_far + MISSING_COST < self._limit:
             for length in VALUE_TICKS[Value.HALF : Value.THIRTY_SECOND]:
                 if (onset := max(own_ends, default=reading.now) + length) < self.bar_ticks:
