@@ -57,7 +57,7 @@ def read_pages(scores: Path) -> list[tuple[np.ndarray, np.ndarray]]:
     for score in found[:: max(len(found) // SCORES, 1)]:
         try:
             pages.append(worker.submit(read_page, score).result())
-        except (ValueError, IndexError, ParseError, TerminatedWorkerError):  # Verovio fails on a few
+        except ValueError, IndexError, ParseError, TerminatedWorkerError:  # Verovio fails on a few
             worker = ProcessPoolExecutor(1)
     # Where most bars differ, the encoding does not say what is printed, as with a transposing part.
     return [(doubts, right) for doubts, right in pages if right.sum() > len(right) / 4]

@@ -230,8 +230,8 @@ class Alignment:
 
     midi: str
     pages: list[Page]
-    originals: "Originals | None" = field(default=None, repr=False, compare=False)
-    transcribed: "Transcribed | None" = field(default=None, repr=False, compare=False)
+    originals: Originals | None = field(default=None, repr=False, compare=False)
+    transcribed: Transcribed | None = field(default=None, repr=False, compare=False)
 
     @property
     def matched(self) -> bool:
@@ -261,8 +261,8 @@ class Alignment:
         path: str | os.PathLike[str],
         format: str | None = None,
         *,
-        source: "Source | Sequence[Source] | None" = None,
-        midi: "FileLike | None" = None,
+        source: Source | Sequence[Source] | None = None,
+        midi: FileLike | None = None,
     ) -> list[Path]:
         """Writes the export that the path's ending names.
 
@@ -314,7 +314,7 @@ class Alignment:
         return json.dumps(self.to_dict(), separators=(",", ":"))
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> "Alignment":
+    def from_dict(cls, data: dict[str, Any]) -> Alignment:
         """The reverse of `to_dict`.
 
         Raises:
@@ -326,7 +326,7 @@ class Alignment:
         return cls(stored.midi, stored.pages)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Alignment":
+    def load(cls, path: str | os.PathLike[str]) -> Alignment:
         """Reads a .json file that `save` or `scoregaze align` wrote.
 
         Raises:

@@ -8,16 +8,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import cv2
 import threadpoolctl
 
 MOST_USEFUL_THREADS = 4
 THREADS = max(int(os.environ.get("SCOREGAZE_THREADS") or min(os.cpu_count() or 1, MOST_USEFUL_THREADS)), 1)
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 
 @functools.cache
@@ -29,7 +25,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=workers.cache_clear)  # a forked child has none of the threads
 
 
-def two_at_a_time(work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[Answer]:
+def two_at_a_time[Item, Answer](work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[Answer]:
     """Like `map`, for work that has parts on one thread: the next item fills the cores that those leave idle."""
     if THREADS == 1 or len(items) == 1:
         yield from map(work, items)

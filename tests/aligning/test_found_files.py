@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from scoregaze.vision.vocabulary import Accidental, Kind, Value
 from tests.aligning.test_rules import SOLO, names, of_kind, true_names
-from tests.detections import decoded, mark, set_out
+from tests.detections import decoded, set_out
 from tests.notation.writing import number
 from training.music.arranging import arranged, delayed, with_rubato
 from training.music.compose import PIANO, random_score
@@ -77,7 +77,10 @@ def test_an_arrangement_of_other_music_does_not_match(seed):
 def test_a_shared_accompaniment_is_no_match():
     alberti = [" ".join(f"{name}:8" for name in 2 * chord.split()) for chord in ("C3 G3 E3 G3", "B2 G3 D3 G3") * 6]
     page, file = (
-        Score(PIANO, [Bar([bar.staves[0], bass]) for bar, bass in zip(random_score(seed, 12, SOLO).bars, alberti, strict=True)])
+        Score(
+            PIANO,
+            [Bar([bar.staves[0], bass]) for bar, bass in zip(random_score(seed, 12, SOLO).bars, alberti, strict=True)],
+        )
         for seed in (1, 2)
     )
     assert [system.start for system in decoded(printed(page), file.perform()[0])] == [None] * 4
@@ -93,7 +96,8 @@ def test_every_head_has_its_name_value_and_place_whatever_the_file_plays(played)
     true = [
         (index, event.at, event.quarters, name)
         for index, staves in enumerate(score.events(), 1)
-        for event in sum(staves, [])
+        for events in staves
+        for event in events
         for name in event.names
     ]
     assert sorted((head.measure, head.beat, head.quarters, head.name) for head in heads) == sorted(true)
@@ -104,7 +108,9 @@ def test_the_file_settles_a_doubtful_accidental_and_no_clear_one(flat_belief, na
     score = random_score(5, 12, SOLO)
     score.bars[4] = Bar(["C5:4 G4:4 A4:4 B4:4"])
     systems, sounds = printed(score), score.perform()[0]
-    (head,) = [one for one in of_kind(systems[1][0], Kind.HEAD) if one["x"] > of_kind(systems[1][0], Kind.BARLINE)[0]["x"]][1:2]
+    (head,) = [
+        one for one in of_kind(systems[1][0], Kind.HEAD) if one["x"] > of_kind(systems[1][0], Kind.BARLINE)[0]["x"]
+    ][1:2]
     head["accidental"] = 0
     head["accidental"][[Accidental.NONE, Accidental.FLAT]] = 1 - flat_belief, flat_belief
     found = decoded(systems, [replace(one, pitch=one.pitch - (one.start == 17)) for one in sounds])
@@ -132,7 +138,9 @@ def test_printed_numbers_outrank_the_count_and_a_fingering_does_not():
 def reprise():
     """Six bars, played twice, then six others, and the first six written out again."""
     bars = random_score(7, 12).bars
-    score = Score(PIANO, [*bars[:5], replace(bars[5], right="rptend"), *bars[6:11], replace(bars[11], right=""), *bars[:6]])
+    score = Score(
+        PIANO, [*bars[:5], replace(bars[5], right="rptend"), *bars[6:11], replace(bars[11], right=""), *bars[:6]]
+    )
     return printed(score), score.perform([*range(6), *range(18)])[0]
 
 
@@ -144,7 +152,10 @@ def test_a_pin_moves_a_system():
     systems, sounds = reprise()
     sounds = delayed(sounds, 8)
     assert decoded(systems[4:], sounds)[0].start < 20
-    assert [(one.first_measure, one.start) for one in decoded(systems[4:], sounds, pins={(0, 0): 13})] == [(13, 40), (16, 46)]
+    assert [(one.first_measure, one.start) for one in decoded(systems[4:], sounds, pins={(0, 0): 13})] == [
+        (13, 40),
+        (16, 46),
+    ]
 
 
 def test_a_scan_that_is_cropped_to_its_staves_is_not_cut_off():

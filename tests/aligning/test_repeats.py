@@ -1,6 +1,6 @@
-import numpy as np
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import scoregaze
@@ -56,7 +56,8 @@ def test_repeats_across_photos_in_any_order():
 def test_bars_after_a_repeat_out_of_sight_are_not_numbered_by_guess():
     score, order = in_form(two_repeats, 14, played=True)
     alignment = scoregaze.align(
-        engrave(replace(score, shows_numbers=False), **SMALL_PAGES)[-1].pixels, midi_bytes(score.perform(order)[0], score.meter)
+        engrave(replace(score, shows_numbers=False), **SMALL_PAGES)[-1].pixels,
+        midi_bytes(score.perform(order)[0], score.meter),
     )
     assert alignment.matched
     assert {(system.first_measure, system.numbering) for system in systems(alignment)} == {(None, None)}

@@ -226,7 +226,9 @@ def test_a_silent_staff_keeps_its_names_whatever_was_assumed_of_it():
     (system,) = read_score([[page([[mark(Kind.G_CLEF, 2), head(10, 0), mark(Kind.BARLINE, 20)]])]]).systems()
     hypothesis = Hypothesis.as_printed(system.heads).assuming(clef=BASS, silent=True)
     degrees, pitches, _ = hypothesis.spellings()
-    assert name_heads(Links(hypothesis, {}, None, degrees[:, 0], pitches[:, 0], np.array([False]), None, None))[0] == ["B4"]
+    assert name_heads(Links(hypothesis, {}, None, degrees[:, 0], pitches[:, 0], np.array([False]), None, None))[0] == [
+        "B4"
+    ]
 
 
 def test_a_system_that_goes_back_in_the_file_is_in_doubt():

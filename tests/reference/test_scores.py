@@ -19,7 +19,7 @@ from training.music.compose import random_score
 from training.music.score_mei import mei_of
 
 ABC = "X:1\nT:Tune\nM:2/4\nL:1/4\nK:G\nD|:F ^c|c2-|1 c =F:|2 c G|]\n"
-KERN = "**kern\n*I\"Flute\n*clefG2\n*k[f#]\n*M2/4\n4d\n=1\n4f#\n4cc#\n=2\n[2cc#\n=3\n4cc#]\n4fn\n==\n*-\n"
+KERN = '**kern\n*I"Flute\n*clefG2\n*k[f#]\n*M2/4\n4d\n=1\n4f#\n4cc#\n=2\n[2cc#\n=3\n4cc#]\n4fn\n==\n*-\n'
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,18 @@ def zipped(name, content):
 
 def test_abc_has_its_key_accidentals_ties_and_endings_played():
     reference = load_reference(ABC.encode())
-    assert strikes(reference) == [(0, 62), (1, 66), (2, 73), (3, 72), (6, 65), (7, 66), (8, 73), (9, 72), (11, 72), (12, 67)]
+    assert strikes(reference) == [
+        (0, 62),
+        (1, 66),
+        (2, 73),
+        (3, 72),
+        (6, 65),
+        (7, 66),
+        (8, 73),
+        (9, 72),
+        (11, 72),
+        (12, 67),
+    ]
     assert reference.bar_starts[:3].tolist() == [0, 1, 3] and reference.bar_numbers[:3].tolist() == [0, 1, 2]
 
 
@@ -58,7 +69,9 @@ def test_a_score_aligns_as_its_midi_file_does_and_gives_each_head_its_id(tmp_pat
     by_score = scoregaze.align(PHOTO, by_midi.save(tmp_path / f"minuet{ending}")[0])
     ids = {(note.x, note.y): note.id for system in systems(by_midi) for note in system.notes}
     notes = [note for system in systems(by_score) for note in system.notes]
-    assert [(one.page, one.system, one.measure) for one in by_score.order] == [(one.page, one.system, one.measure) for one in by_midi.order]
+    assert [(one.page, one.system, one.measure) for one in by_score.order] == [
+        (one.page, one.system, one.measure) for one in by_midi.order
+    ]
     assert sum(note.score_id == ids.get((note.x, note.y)) for note in notes) > 0.98 * len(ids)
     assert mido.MidiFile(by_score.save(tmp_path / "excerpt.mid")[0]).length > 30
 
@@ -79,7 +92,7 @@ def test_musicxml_as_programs_save_it(minuet, saved):
 def test_a_page_without_a_start_or_numbers_takes_those_of_the_score():
     score = random_score(1, 12)
     numbered = mei_of(score).replace('<measure n="', '<measure n="1')
-    assert [system.first_measure for system in decode_with(set_out(score)[1:3], numbered.encode())][0] == 14
+    assert decode_with(set_out(score)[1:3], numbered.encode())[0].first_measure == 14
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ class View:
         zoom: float,
         turn_rad: float,
         severity: float = 1,
-    ) -> "View":
+    ) -> View:
         """Puts the page's point `aim_px` in the picture's centre, `zoom` times its size there."""
         cos, sin = np.cos(turn_rad), np.sin(turn_rad)
         centred = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, zoom]]) @ _shift(

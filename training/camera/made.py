@@ -32,7 +32,7 @@ class Sheet:
     outline_px: np.ndarray
     page: LabelledPage
 
-    def photographed(self, seed: int, space_px: float = 9, blur_px: float = 0.8, turn_rad: float = 0.03) -> "Sheet":
+    def photographed(self, seed: int, space_px: float = 9, blur_px: float = 0.8, turn_rad: float = 0.03) -> Sheet:
         """A simulated photo of the flat sheet, on a cluttered desk."""
         size_px = tuple(16 * round(side * space_px / self.space_px * 1.3 / 16) for side in self.pixels.shape[::-1])
         pixels, view = photograph(

@@ -43,7 +43,7 @@ class LabelledPage:
         Path(file.name).rename(f"{stem}.npz")
 
     @classmethod
-    def load(cls, labels: Path) -> "LabelledPage":
+    def load(cls, labels: Path) -> LabelledPage:
         with np.load(labels) as arrays:
             return cls(np.asarray(cv2.imread(str(labels.with_suffix(".png")), cv2.IMREAD_GRAYSCALE)), **arrays)
 

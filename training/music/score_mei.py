@@ -20,7 +20,8 @@ def mei_of(score: Score) -> str:
     symbol = {1: "none", 2: "brace"}.get(len(score.parts), "bracket")
     return (
         '<mei xmlns="http://www.music-encoding.org/ns/mei" meiversion="5.0">'
-        f'<music><body><mdiv><score><scoreDef meter.count="{score.meter[0]}" meter.unit="{score.meter[1]}">'
+        f'<music><body><mdiv><score><scoreDef meter.count="{score.meter[0]}" meter.unit="{score.meter[1]}"'
+        f' mnum.visible="{str(score.shows_numbers).lower()}">'
         f'<staffGrp symbol="{symbol}" bar.thru="true">{staves}</staffGrp></scoreDef>'
         f"<section>{''.join(_section(score))}</section></score></mdiv></body></music></mei>"
     )

@@ -2,7 +2,7 @@
 
 import bisect
 import dataclasses
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +27,6 @@ BEFORE_BARLINE_QUARTERS = 0.01
 _VALUE_NAMES = np.array(VALUE_NAMES, object)
 
 Heads = dict[str, np.ndarray]  # by the name of a field of the result, a value for each head of a system
-Head = TypeVar("Head", result.Note, result.UnmatchedHead)
 
 
 def unread_system(system: PrintedSystem) -> result.System:
@@ -112,9 +111,11 @@ def describe_heads(
     }
 
 
-def build(kind: type[Head], heads: Heads, chosen: np.ndarray, **others: list[Any]) -> list[Head]:
+def build[Head: (result.Note, result.UnmatchedHead)](
+    kind: type[Head], heads: Heads, chosen: np.ndarray, **others: list[Any]
+) -> list[Head]:
     by_field = {name: own[chosen].tolist() for name, own in heads.items()} | others
-    return list(map(kind, *(by_field[field.name] for field in dataclasses.fields(kind))))
+    return list(map(kind, *(by_field[field.name] for field in dataclasses.fields(kind)), strict=True))
 
 
 def unmatched_heads(system: PrintedSystem, heads: Heads, matched: np.ndarray) -> list[result.UnmatchedHead]:

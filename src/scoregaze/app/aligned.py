@@ -65,7 +65,7 @@ class Alignments:
         return self._aligned(record, bars)
 
     def see(self, original: Original, pictures: list[Picture]) -> list[Seen]:
-        return list(map(Seen, pictures, self._seen(original, pictures)))
+        return list(map(Seen, pictures, self._seen(original, pictures), strict=True))
 
     def _align(self, record: Record, bars: PinnedBars) -> AlignedPiece:
         documents, shown = [], []

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
@@ -28,7 +28,6 @@ from scoregaze.errors import ScoregazeError
 from scoregaze.result import Page
 
 AT_MOST = Meta(max_length=5000)
-Request = TypeVar("Request")
 
 
 class PinRequest(Struct, forbid_unknown_fields=True):
@@ -66,7 +65,7 @@ class Patch(Struct, forbid_unknown_fields=True):
     loops: Annotated[list[Loop], AT_MOST] | UnsetType = UNSET
 
 
-def checked(body: bytes, kind: type[Request]) -> Request:
+def checked[Request](body: bytes, kind: type[Request]) -> Request:
     try:
         return msgspec.convert(parsed(body), kind)
     except msgspec.ValidationError as error:
@@ -193,7 +192,7 @@ def _set_aside(record: Record, name: str, **gone: Any) -> None:
         record.removals.append(Removal(name, new_id(), time.time(), **gone))
 
 
-def _found(matches: list[Request], what: str) -> Request:
+def _found[Request](matches: list[Request], what: str) -> Request:
     if not matches:
         raise NotFoundError(f"this piece has no such {what}; it may have been changed elsewhere")
     return matches[0]

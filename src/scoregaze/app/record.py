@@ -8,7 +8,7 @@ import hashlib
 import json
 import re
 import secrets
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
@@ -24,7 +24,6 @@ Number = Annotated[float, Meta(gt=-MAX_NUMBER, lt=MAX_NUMBER)]
 Count = Annotated[int, Meta(ge=0, lt=MAX_NUMBER)]
 Moment = Annotated[float, Meta(ge=0, lt=1e12)]  # seconds since the epoch
 Place = tuple[Number, Number]  # x, y
-Entry = TypeVar("Entry")
 
 
 class NewerFormatError(ScoregazeError):
@@ -46,7 +45,7 @@ class Original(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
 
     @classmethod
-    def of(cls, name: str, content: bytes) -> "Original":
+    def of(cls, name: str, content: bytes) -> Original:
         return cls(_digest(content), name)
 
     @property

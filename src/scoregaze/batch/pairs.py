@@ -141,7 +141,7 @@ def _locator(folder: Path) -> Callable[[str], Path]:
     def entries(parent: Path) -> dict[str, Path]:
         try:
             return {_composed(entry.name): entry for entry in parent.iterdir()}
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return {}
 
     def on_disk(path: Path) -> Path:

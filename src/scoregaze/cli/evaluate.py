@@ -49,7 +49,7 @@ def evaluate(folder: Path, method: str, limit: int | None, as_json: bool) -> Non
         raise click.exceptions.Exit(SOME_UNREAD)
 
 
-def _print_tables(scored: "Evaluation") -> None:
+def _print_tables(scored: Evaluation) -> None:
     tables = {"End to end": scored.end_to_end, "As published": scored.as_published}
     tables = {title: counts for title, counts in tables.items() if counts}
     click.secho(" " * 20 + "".join(f"{title:>28}" for title in tables), bold=True)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 LISTED_UNREADABLE = 10
 
 
-def open_library(folder: Path) -> "Library":
+def open_library(folder: Path) -> Library:
     """Brings the index up to date, and names the files that cannot be read."""
     from scoregaze.library import Library
 
@@ -32,7 +32,7 @@ def open_library(folder: Path) -> "Library":
     return library
 
 
-def find_in_folder(pictures: Sequence[Path], folder: Path) -> "list[Match]":
+def find_in_folder(pictures: Sequence[Path], folder: Path) -> list[Match]:
     """The matches. If there are none, says why and exits."""
     library = open_library(folder)
     with progress_bar("Reading pages") as progress:

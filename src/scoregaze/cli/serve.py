@@ -25,7 +25,7 @@ def has_browser() -> bool:
     return sys.platform in ("darwin", "win32") or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
 
 
-def open_pieces(identify: "Identify | None" = None) -> "Pieces":
+def open_pieces(identify: Identify | None = None) -> Pieces:
     from scoregaze.app.pieces import Pieces
     from scoregaze.app.store import Store, default_folder
 
@@ -33,7 +33,7 @@ def open_pieces(identify: "Identify | None" = None) -> "Pieces":
 
 
 def run_server(
-    pieces: "Pieces", piece: str | None, port: int | None = None, browser: bool = True, lan_address: str | None = None
+    pieces: Pieces, piece: str | None, port: int | None = None, browser: bool = True, lan_address: str | None = None
 ) -> None:
     """Until Ctrl+C."""
     import threading
@@ -62,7 +62,7 @@ def run_server(
             time.sleep(WAKING_SEC)
 
 
-def _identifier(folder: Path) -> "Identify":
+def _identifier(folder: Path) -> Identify:
     library = open_library(folder)
     return lambda seen: next((match.midi for match in library.find_seen([seen]).matches), None)
 

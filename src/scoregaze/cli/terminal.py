@@ -71,7 +71,7 @@ def bar_range(first: int | None, last: int | None) -> str:
     return "-".join(dict.fromkeys("?" if bar is None else str(bar) for bar in (first, last)))
 
 
-def _row(system: "System") -> str:
+def _row(system: System) -> str:
     bars = bar_range(system.first_measure, system.last_measure)
     if system.start is None or system.end is None:
         return f"{bars:<9} not in the file"
@@ -81,7 +81,7 @@ def _row(system: "System") -> str:
     return row + (f"  or from {others}" if others else f"  look at {_ranges(flagged)}" if flagged else "")
 
 
-def print_alignment(alignment: "Alignment") -> None:
+def print_alignment(alignment: Alignment) -> None:
     """The table of systems. If there is none to show, says why and exits."""
     if alignment.matched:
         click.secho(

@@ -74,7 +74,7 @@ def track(source: str, midi: str | None, output: Path | None) -> None:
 
 
 @contextlib.contextmanager
-def _status(frame_count: int | None) -> Iterator[Callable[[int, "Page"], None]]:
+def _status(frame_count: int | None) -> Iterator[Callable[[int, Page], None]]:
     """Yields a function of the frames done and the latest page, which shows them on a terminal with the frame rate."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress
@@ -96,7 +96,7 @@ def _status(frame_count: int | None) -> Iterator[Callable[[int, "Page"], None]]:
         )
 
 
-def _summary(page: "Page") -> str:
+def _summary(page: Page) -> str:
     if page.problem:
         return PROBLEMS[page.problem]
     bars = [note.measure for system in page.systems for note in system.notes if note.measure is not None]

@@ -29,7 +29,7 @@ def check_output(inputs: Sequence[Path], output: Path | None, json_format: str |
         Outputs(inputs).check(output)
 
 
-def write_output(alignment: "Alignment", output: Path | None, json_format: str | None) -> None:
+def write_output(alignment: Alignment, output: Path | None, json_format: str | None) -> None:
     if output and alignment.matched:
         for path in alignment.save(output, json_format):
             click.echo(f"Wrote {click.format_filename(path)}", err=True)

@@ -40,7 +40,7 @@ def default_stages(picture: Picture) -> Iterator[tuple[str, np.ndarray]]:
         inks = [ink(cut_strip(staff.curve, stages.grey, stages.to_grey)) for staff in staves]
         strips = [np.clip(255 - 255 * one, 0, 255).astype(np.uint8) for one in inks]
         yield "strips", _stacked(strips)
-        yield "marks", _stacked(list(map(_marked, strips, staves)))
+        yield "marks", _stacked(list(map(_marked, strips, staves, strict=True)))
 
 
 def _stacked(strips: list[np.ndarray]) -> np.ndarray:

@@ -9,7 +9,7 @@ class Count:
     reported: int = 0
     true: int = 0
 
-    def __add__(self, other: "Count") -> "Count":
+    def __add__(self, other: Count) -> Count:
         return Count(self.right + other.right, self.reported + other.reported, self.true + other.true)
 
     @property

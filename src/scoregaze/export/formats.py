@@ -43,7 +43,7 @@ def format_of(path: Path, json_format: str | None) -> str:
     return json_format or name
 
 
-def writer_of(name: str) -> "Callable[[Job, Path], list[Path]]":
+def writer_of(name: str) -> Callable[[Job, Path], list[Path]]:
     """The writer returns the files that it wrote."""
     module, function = WRITERS[name].split(":")
     return getattr(importlib.import_module(f"scoregaze.{module}"), function)

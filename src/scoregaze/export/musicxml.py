@@ -185,7 +185,7 @@ class _PartWriter:
         if note and note.has_accidental:
             written.append(element("accidental", ACCIDENTALS[note.alteration]))
         if event.ratio != PLAIN:
-            ratio = map(element, ("actual-notes", "normal-notes"), event.ratio)
+            ratio = map(element, ("actual-notes", "normal-notes"), event.ratio, strict=True)
             written.append(element("time-modification", *ratio))
         written.extend([element("stem", "up" if event.stem > 0 else "down")] * bool(event.stem))
         written.append(element("staff", self._staff(event.staff)))

@@ -31,7 +31,7 @@ class InputFile:
     head: bytes  # a file's kind is told by its content, since endings lie
 
     @classmethod
-    def of(cls, given: "FileLike", name_of_bytes: str) -> "InputFile":
+    def of(cls, given: FileLike, name_of_bytes: str) -> InputFile:
         if isinstance(given, InputFile):
             return given
         if isinstance(given, bytes):
@@ -61,7 +61,7 @@ class InputFile:
         with self.open() as stream:
             return stream.read()
 
-    def loaded(self) -> "InputFile":
+    def loaded(self) -> InputFile:
         """The same file, held in memory."""
         return replace(self, content=self.read())
 

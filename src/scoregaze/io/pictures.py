@@ -163,7 +163,7 @@ def _check_count(label: str, pages: int) -> None:
 
 
 @contextlib.contextmanager
-def _opened_pdf(file: InputFile) -> Iterator["pypdfium2.PdfDocument"]:
+def _opened_pdf(file: InputFile) -> Iterator[pypdfium2.PdfDocument]:
     import pypdfium2
 
     with pdfium_lock:

@@ -75,11 +75,11 @@ class Video:
             raise ScoregazeError(f"{self.label}: {failure}")
         self._first, self.size_px = first, (first[2].shape[1], first[2].shape[0])
 
-    def frames(self) -> Generator[VideoFrame, None, None]:
+    def frames(self) -> Generator[VideoFrame]:
         """Every frame of a recording. Of a live source, whichever is the newest each time one is asked for."""
         return _newest(self._timed()) if self.is_live else _read_ahead(self._timed())
 
-    def _timed(self) -> Generator[VideoFrame, None, None]:
+    def _timed(self) -> Generator[VideoFrame]:
         began, time_sec = time.monotonic(), -1 / self.fps
         with contextlib.closing(self._decoded):
             for index, stamp_sec, rgb in itertools.chain([self._first], self._decoded):
@@ -91,7 +91,7 @@ class Video:
     def _take_fps(self, fps: float) -> None:
         self.fps = fps if 1 <= fps <= MAX_FPS else USUAL_FPS
 
-    def _from_camera(self, number: int) -> Generator[Decoded, None, None]:
+    def _from_camera(self, number: int) -> Generator[Decoded]:
         capture = _open_camera(number)
         try:
             self._take_fps(capture.get(cv2.CAP_PROP_FPS))
@@ -101,7 +101,7 @@ class Video:
         finally:
             capture.release()
 
-    def _from_ffmpeg(self, address: str, with_sound: bool) -> Generator[Decoded, None, None]:
+    def _from_ffmpeg(self, address: str, with_sound: bool) -> Generator[Decoded]:
         try:
             file = av.open(address, timeout=None if self.path else STREAM_TIMEOUT_SEC)
         except av.FFmpegError:
@@ -187,7 +187,7 @@ def _open_camera(index: int) -> cv2.VideoCapture:
     return capture
 
 
-def _read_ahead(frames: Generator[VideoFrame, None, None]) -> Generator[VideoFrame, None, None]:
+def _read_ahead(frames: Generator[VideoFrame]) -> Generator[VideoFrame]:
     """Decodes each frame on another thread while the one before is tracked."""
     with contextlib.closing(frames), ThreadPoolExecutor(1, "scoregaze-video") as reader:
         coming = reader.submit(lambda: next(frames, None))
@@ -196,7 +196,7 @@ def _read_ahead(frames: Generator[VideoFrame, None, None]) -> Generator[VideoFra
             yield frame
 
 
-def _newest(frames: Iterator[VideoFrame]) -> Generator[VideoFrame, None, None]:
+def _newest(frames: Iterator[VideoFrame]) -> Generator[VideoFrame]:
     """Drains the source on a thread of its own, since what waits in a camera's or a socket's buffer is delay."""
     waiting: list[VideoFrame] = []
     changed, over = threading.Condition(), threading.Event()

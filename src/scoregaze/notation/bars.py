@@ -54,7 +54,7 @@ class SolvedBar(NamedTuple):
         quarters, full = self.rhythm.quarters, self.meter.quarters
         return not self.rhythm.placed or quarters == full or (self.symbols.may_be_short and quarters < full)
 
-    def completes(self, before: "SolvedBar") -> bool:
+    def completes(self, before: SolvedBar) -> bool:
         """Whether the two are the halves of one bar, which a repeat sign, a line's end or a stem divides."""
         is_divided = before.printed.closes_section or before.printed.right.belief <= SURE_BARLINE
         is_half = bool(self.rhythm.placed and before.rhythm.placed) and not before.symbols.starts_piece
@@ -80,7 +80,7 @@ def solve_bars(
 
 
 def _solved(bars: list[PrintedBar], earlier: Sequence[SolvedBar] = ()) -> list[SolvedBar]:
-    symbols = list(map(bar_symbols, [None, *bars], bars, [*bars[1:], None]))
+    symbols = list(map(bar_symbols, [None, *bars], bars, [*bars[1:], None], strict=False))
     known = {bar.printed: bar.symbols for bar in earlier}  # which remember their readings
     symbols = [known.get(bar, own) for bar, own in zip(bars, symbols, strict=True)]
     return [SolvedBar(bar, own, *read) for bar, own, read in zip(bars, symbols, read_rhythms(symbols), strict=True)]

@@ -3,10 +3,10 @@
 import numpy as np
 
 from scoregaze.notation.pitches import OCTAVE_SHIFTS
-from scoregaze.notation.score import HEAD, UNMARKED
+from scoregaze.notation.score import HEAD, UNMARKED, VALUE_QUARTERS
 from scoregaze.notation.spelling import ALTO, BASS, TREBLE
 from scoregaze.vision.staves import HEADER_SPACES, DetectedStaff
-from scoregaze.vision.vocabulary import CLEFS, Accidental, Kind, Ottava
+from scoregaze.vision.vocabulary import CLEFS, NO_STEM, Accidental, Kind, Ottava
 
 CLEF_BELIEF = 0.4
 C_CLEF_BELIEF = 0.2  # the network doubts the small ones
@@ -26,10 +26,13 @@ def read_heads(staff: DetectedStaff, barlines_x: np.ndarray, usual_clef: int) ->
     """The staff's heads, as HEAD. The usual clef stands in where none is in sight."""
     chosen = np.flatnonzero(staff.marks["kind"] == Kind.HEAD)
     marks, heads = staff.marks.take(chosen), np.zeros(len(chosen), HEAD)
-    for shared in ("step", "belief", "beside", "tied", "small", "stroked", "ottava"):
+    for shared in ("step", "belief", "beside", "tied", "ties_on", "small", "stroked", "ottava"):
         heads[shared] = marks[shared]
     heads["mark"], heads["staff_x"] = chosen, marks["x"]
     heads["value"], heads["dotted"] = marks["value"].argmax(axis=1), marks["dotted"] > 0.5
+    dots = heads["dotted"] * (1 + (marks["double_dotted"] > 0.5))
+    heads["quarters"] = VALUE_QUARTERS.take(heads["value"]) * (2 - 0.5**dots)
+    heads["stem_up"] = marks["up"][:, NO_STEM] < marks["down"][:, NO_STEM]
     clefs_x, clefs, clef_octaves = _clefs(staff)
     clef = np.searchsorted(clefs_x, marks["x"])
     heads["clef"], heads["clef_was_seen"] = np.array([usual_clef, *clefs])[clef], clef > 0

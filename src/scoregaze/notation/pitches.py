@@ -61,7 +61,9 @@ def plain_pitches(heads: np.ndarray, context: np.ndarray | None = None) -> np.nd
 
 def names(degrees: np.ndarray, pitches: np.ndarray) -> list[str]:
     """Such as F#4."""
-    return list(map(note_name, degrees.tolist(), np.clip(pitches - natural_pitch(degrees), -2, 2).tolist()))
+    return list(
+        map(note_name, degrees.tolist(), np.clip(pitches - natural_pitch(degrees), -2, 2).tolist(), strict=True)
+    )
 
 
 def printed_names(heads: np.ndarray) -> list[str]:

@@ -13,10 +13,11 @@ from scoregaze.immutable import Immutable, freeze_arrays
 from scoregaze.vision.curve import Curve
 from scoregaze.vision.marks import MARK
 from scoregaze.vision.systems import Barline, climb
-from scoregaze.vision.vocabulary import LINE_STEPS, Ottava, Value
+from scoregaze.vision.vocabulary import LINE_STEPS, Kind, Ottava, Value
 
 __all__ = ["HEAD", "Barline", "PrintedPage", "PrintedScore", "PrintedStaff", "PrintedSystem"]
 
+REST_BELIEF = 0.3
 UNMARKED = 9  # no accidental is in force
 VALUE_NAMES = ["whole", "half", "quarter", "eighth", "sixteenth", "shorter", "shorter", "whole"]  # as results have them
 VALUE_QUARTERS = np.array([8 if value == Value.BREVE else 4 / 2**value for value in Value])
@@ -33,12 +34,15 @@ HEAD = np.dtype(
         ("beside", "f8", 2),  # that it is a step lower, or higher
         ("ottava", "f8", len(Ottava)),  # that it is under no octave line, one above, or one below
         ("tied", "f8"),  # over from an earlier head
+        ("ties_on", "f8"),  # to a later one
         ("small", "f8"),
         ("stroked", "f8"),
         ("sign_doubt", "f8"),  # that its own accidental, an earlier one in its bar or the key signature was misread
         # The likeliest reading
         ("value", "i8"),
         ("dotted", "?"),
+        ("quarters", "f8"),  # by its value and dots, outside any tuplet
+        ("stem_up", "?"),
         ("signed", "?"),  # it has an accidental of its own
         ("accidental", "i8"),  # semitones by the one in force, or UNMARKED
         ("clef", "i8"),  # the degree of the middle line
@@ -69,6 +73,11 @@ class PrintedStaff(Immutable):
 
     def staff_x(self, system_x: np.ndarray) -> np.ndarray:
         return climb(self.ladder[::-1], system_x)
+
+    def rests_x(self) -> np.ndarray:
+        """In the system."""
+        is_rest = (self.marks["kind"] == Kind.REST) & (self.marks["belief"] > REST_BELIEF)
+        return self.system_x(self.marks["x"][is_rest])
 
     def lines(self, points: int) -> np.ndarray:
         """(5, points, 2): its lines in the picture, top first."""
@@ -149,7 +158,7 @@ class PrintedScore:
         return msgspec.json.encode(self, enc_hook=_encoded)
 
     @classmethod
-    def from_json(cls, text: bytes) -> "PrintedScore":
+    def from_json(cls, text: bytes) -> PrintedScore:
         import msgspec
 
         return msgspec.json.decode(text, type=cls, dec_hook=_decoded)

@@ -25,7 +25,7 @@ class _Heads:
     """A system's heads as plain lists, which are quicker to pick from one by one."""
 
     def __init__(self, system: PrintedSystem, advice: np.ndarray | None) -> None:
-        heads, marks, degrees = system.heads.copy(), system.head_marks(), plain_degrees(system.heads)
+        heads, degrees = system.heads.copy(), plain_degrees(system.heads)
         alterations = plain_pitches(heads) - natural_pitch(degrees)
         if advice is not None:
             told = advice["degree"] != UNKNOWN
@@ -37,7 +37,7 @@ class _Heads:
             map(WrittenNote, itertools.count(), degrees.tolist(), alterations.tolist(), heads["signed"].tolist())
         )
         self.contexts = heads[["clef", "clef_octave", "key", "octave"]].tolist()
-        self.ties = marks[["tied", "ties_on"]].tolist()
+        self.ties = heads[["tied", "ties_on"]].tolist()
 
 
 def transcribe(score: PrintedScore, advice: Mapping[PrintedSystem, np.ndarray] | None = None) -> Transcription:

@@ -4,7 +4,6 @@ import numpy as np
 
 from scoregaze.notation.bars import SolvedBar
 from scoregaze.notation.rhythm.search import QUARTER_TICKS
-from scoregaze.notation.score import VALUE_QUARTERS
 
 # One beside each head. A grace note takes no time, and has the beat of the note that it leads to.
 WRITTEN = np.dtype([("beat", "f8"), ("quarters", "f8"), ("value", "i8"), ("dotted", "?")])
@@ -13,7 +12,7 @@ WRITTEN = np.dtype([("beat", "f8"), ("quarters", "f8"), ("value", "i8"), ("dotte
 def as_seen(heads: np.ndarray) -> np.ndarray:
     written = np.zeros(len(heads), WRITTEN)
     written["value"], written["dotted"] = heads["value"], heads["dotted"]
-    written["quarters"] = VALUE_QUARTERS[heads["value"]] * (1 + heads["dotted"] / 2) * (heads["small"] <= 0.5)
+    written["quarters"] = heads["quarters"] * (heads["small"] <= 0.5)
     return written
 
 

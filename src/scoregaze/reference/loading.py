@@ -86,7 +86,9 @@ def _bar_starts(meters: np.ndarray, end: float) -> np.ndarray:
     stops = np.append(starts[1:], end + SPARE_BARS * lengths[-1])
     if np.sum((stops - starts) / lengths) > MAX_BARS:
         raise MidiError(f"the MIDI file is over the limit of {MAX_BARS:,} bars")
-    return np.concatenate(list(map(np.arange, starts, stops - np.minimum(ON_GRID_QUARTERS, lengths / 2), lengths)))
+    return np.concatenate(
+        list(map(np.arange, starts, stops - np.minimum(ON_GRID_QUARTERS, lengths / 2), lengths, strict=True))
+    )
 
 
 def _pedals(midi: MidiFile) -> np.ndarray:

@@ -52,7 +52,8 @@ class Reference(Immutable):
         order, keys = self._written_keys
         wanted = self._key(notes) + quarters
         after = np.searchsorted(keys, wanted).clip(1, max(len(keys) - 1, 1)) % len(keys)
-        return self.written[order[np.where(wanted - keys[after - 1] <= keys[after] - wanted, after - 1, after)]]
+        is_nearer_before = wanted - keys[after - 1] <= keys[after] - wanted
+        return self.written.take(order.take(after - is_nearer_before))
 
     def _key(self, notes: np.ndarray) -> np.ndarray:
         return (notes["track"].astype(int) * 128 + notes["pitch"]) * 2 * (self.end + 1)

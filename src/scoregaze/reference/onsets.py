@@ -30,7 +30,7 @@ class Onsets:
     first_note: np.ndarray  # (onsets + 1,): onset j is notes[first_note[j]:first_note[j + 1]]
 
     @classmethod
-    def of(cls, reference: Reference, chosen: np.ndarray) -> "Onsets":
+    def of(cls, reference: Reference, chosen: np.ndarray) -> Onsets:
         notes = reference.notes.compress(chosen)
         firsts: list[int] = []
         limit_sec = limit = -1.0

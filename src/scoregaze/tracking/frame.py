@@ -27,7 +27,7 @@ class Features:
     descriptors: np.ndarray
 
     @classmethod
-    def of(cls, grey: np.ndarray, count: int, levels: int, mask: np.ndarray | None = None) -> "Features":
+    def of(cls, grey: np.ndarray, count: int, levels: int, mask: np.ndarray | None = None) -> Features:
         detector = cv2.ORB.create(count, FEATURE_LEVEL_STEP, levels, FEATURE_EDGE_PX, fastThreshold=CORNER_CONTRAST)
         corners, descriptors = (
             detector.detectAndCompute(grey, mask) if min(grey.shape) > 2 * FEATURE_EDGE_PX else ((), None)
@@ -81,7 +81,7 @@ class Frame:
         grey = self.halved(self._halvings_to(FEATURE_PIXELS))
         return float(cv2.meanStdDev(cv2.Laplacian(grey, cv2.CV_16S))[1][0, 0] / (cv2.mean(grey)[0] + 1))
 
-    def motion_since(self, earlier: "Frame") -> Motion:
+    def motion_since(self, earlier: Frame) -> Motion:
         times = self._halvings_to(THUMBNAIL_PIXELS)
         if earlier.grey.shape != self.grey.shape or min(self.halved(times).shape) < LEAST_THUMBNAIL_PX:
             return Motion(0, np.zeros((1, 1), bool), self.size.max())

@@ -3,14 +3,12 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from scoregaze.result import Measure, Note, Point, Staff, System, UnmatchedHead
 from scoregaze.shapes import places
 
-Part = TypeVar("Part", Note, UnmatchedHead, Measure)
 PointMap = Callable[[np.ndarray], np.ndarray]
 
 
@@ -67,7 +65,7 @@ def _take(points: Iterator[Point], count: int) -> list[Point]:
     return list(itertools.islice(points, count))
 
 
-def _moved(part: Part, **places: object) -> Part:
+def _moved[Part: (Note, UnmatchedHead, Measure)](part: Part, **places: object) -> Part:
     """`dataclasses.replace` does the same, at four times the cost."""
     moved = object.__new__(type(part))
     moved.__dict__ = vars(part) | places

@@ -22,7 +22,7 @@ class Area:
     cells: tuple[int, int]  # rows, columns
 
     @classmethod
-    def around(cls, points: np.ndarray) -> "Area":
+    def around(cls, points: np.ndarray) -> Area:
         low, high = np.floor(points.min(axis=0) / CELL), np.ceil(points.max(axis=0) / CELL)
         return cls(CELL * low, (int(high[1] - low[1]), int(high[0] - low[0])))
 

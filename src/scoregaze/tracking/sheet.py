@@ -53,7 +53,7 @@ class KnownSheet:
     known_systems: list[KnownSystem]
     template: Template
     layout: Layout
-    serials: "itertools.count[int]"
+    serials: itertools.count[int]
 
     @property
     def note_count(self) -> int:
@@ -69,7 +69,7 @@ class SheetView:
     velocity_px: np.ndarray = field(default_factory=lambda: np.zeros(2))  # since the frame before
 
     @classmethod
-    def first(cls, number: int, read: SheetReading, frame: Frame) -> "SheetView | None":
+    def first(cls, number: int, read: SheetReading, frame: Frame) -> SheetView | None:
         warp, serials = read.levelling(), itertools.count()
         outline, systems = read.on_paper(warp)
         known_systems = add_reading([], systems, f"p{number}", serials)
@@ -80,17 +80,17 @@ class SheetView:
         return cls(sheet, pose) if (pose := template.follow(frame, warp)) else None
 
     @classmethod
-    def recognised(cls, sheet: KnownSheet, frame: Frame) -> "SheetView | None":
+    def recognised(cls, sheet: KnownSheet, frame: Frame) -> SheetView | None:
         return cls(sheet, pose) if (pose := sheet.template.recognise(frame)) else None
 
-    def followed(self, frame: Frame) -> "SheetView | None":
+    def followed(self, frame: Frame) -> SheetView | None:
         pose = self.sheet.template.follow(frame, self.pose.warp.moved(self.velocity_px), self.pose)
         if pose is None:
             return SheetView.recognised(self.sheet, frame)
         centre = pose.centre[None]
         return SheetView(self.sheet, pose, (pose.warp.to_frame(centre) - self.pose.warp.to_frame(centre))[0])
 
-    def with_reading(self, read: SheetReading, frame: Frame) -> "SheetView | None":
+    def with_reading(self, read: SheetReading, frame: Frame) -> SheetView | None:
         """The sheet with one more reading of it, or None if another page has taken its place."""
         sheet, (outline, systems) = self.sheet, read.on_paper(self.pose.warp)
         if any(self._contradicts(system) for system in systems):

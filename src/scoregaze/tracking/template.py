@@ -65,9 +65,7 @@ class Template:
     note_count: int
 
     @classmethod
-    def of(
-        cls, area: Area, grey: np.ndarray, filled: np.ndarray, systems: list[System], is_mirrored: bool
-    ) -> "Template":
+    def of(cls, area: Area, grey: np.ndarray, filled: np.ndarray, systems: list[System], is_mirrored: bool) -> Template:
         printed = np.zeros_like(grey)
         for system in systems:
             outline = np.rint(band(system) - area.corner).astype(np.int32)
@@ -87,13 +85,13 @@ class Template:
         return cls(area, grey, filled, relief, anchors, telling, patches, features, is_mirrored, apart.shape[1])
 
     @classmethod
-    def first(cls, frame: Frame, warp: Warp, systems: list[System]) -> "Template":
+    def first(cls, frame: Frame, warp: Warp, systems: list[System]) -> Template:
         area = Area.around(_with_margin(systems))
         zoom = warp.zoom(centre := area.corners.mean(axis=0))
         filled = frame.holds(area.places_px(warp), CELL / 2 * zoom)
         return cls.of(area, area.rectify(frame, warp, zoom), filled, systems, warp.is_mirrored(centre))
 
-    def repainted(self, frame: Frame, pose: Pose, systems: list[System], read: np.ndarray) -> "Template":
+    def repainted(self, frame: Frame, pose: Pose, systems: list[System], read: np.ndarray) -> Template:
         """With what a key frame shows for the first time, or better. `read` are the places of its notes."""
         area = Area.around(np.concatenate([self.area.corners, _with_margin(systems)]))
         if max(area.size) > LONGEST_SIDE:

@@ -39,7 +39,7 @@ class Bend:
         return np.moveaxis(_bumps(ys, self.nodes_y) @ self.weights @ _bumps(xs, self.nodes_x).T, 0, -1)
 
     @classmethod
-    def fit(cls, points: np.ndarray, shifts: np.ndarray, trusted: np.ndarray) -> tuple["Bend", np.ndarray]:
+    def fit(cls, points: np.ndarray, shifts: np.ndarray, trusted: np.ndarray) -> tuple[Bend, np.ndarray]:
         """The bend that most of the shifts agree on, and which of them do."""
         nodes_x, nodes_y = (
             NODE_GAP * np.arange(np.floor(along.min() / NODE_GAP), np.ceil(along.max() / NODE_GAP) + 1)
@@ -87,10 +87,10 @@ class Warp:
         here, *beside = project(self.homography, point + np.array([(0, 0), (1, 0), (0, 1)]))
         return np.array(beside) - here
 
-    def moved(self, shift_px: np.ndarray) -> "Warp":
+    def moved(self, shift_px: np.ndarray) -> Warp:
         return Warp(np.array([[1, 0, shift_px[0]], [0, 1, shift_px[1]], [0, 0, 1]]) @ self.homography, self.bend)
 
-    def refit(self, points: np.ndarray, found: np.ndarray) -> tuple["Warp", np.ndarray] | None:
+    def refit(self, points: np.ndarray, found: np.ndarray) -> tuple[Warp, np.ndarray] | None:
         """The warp that takes `points` to where this one takes `found`, and which of the matches agree with it."""
         if len(points) < LEAST_MATCHES:
             return None

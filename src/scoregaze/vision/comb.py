@@ -36,9 +36,9 @@ PARALLEL_RAD = 0.1
 def settle(curves: list[Curve], grey: np.ndarray, to_grey: np.ndarray) -> list[Curve]:
     """The curves moved and scaled onto the lines, with their vertical taken from the stems."""
     bands = [_cut_band(curve, grey, to_grey) for curve in curves]
-    curves = _agree_on_vertical(list(map(_upright, curves, bands)))
+    curves = _agree_on_vertical(list(map(_upright, curves, bands, strict=True)))
     scores = list(map(_scores, bands))
-    return list(map(_on_lines, curves, scores, _best_paths(scores)))
+    return list(map(_on_lines, curves, scores, _best_paths(scores), strict=True))
 
 
 def _cut_band(curve: Curve, grey: np.ndarray, to_grey: np.ndarray) -> np.ndarray:
@@ -61,7 +61,7 @@ def _thin(band: np.ndarray, reach: int) -> np.ndarray:
 def _upright(curve: Curve, band: np.ndarray) -> Curve:
     stems = _thin(_shrunk(band, down=STRIP_SPACE_PX).T, STEM_REACH_SAMPLES).T
     stems = np.sqrt(stems[1:] * cv2.dilate(stems[:-1], np.ones((1, 3), np.uint8)))  # they are longer than a space
-    lower = cv2.copyMakeBorder(stems[2:], 0, 0, LEANS_SAMPLES[-1], LEANS_SAMPLES[-1], cv2.BORDER_CONSTANT)
+    lower = cv2.copyMakeBorder(stems[2:], 0, 0, LEANS_SAMPLES.item(-1), LEANS_SAMPLES.item(-1), cv2.BORDER_CONSTANT)
     shifted = np.lib.stride_tricks.sliding_window_view(lower, stems.shape[1], axis=1)
     halves = np.einsum("rx,rsx->sx", stems[:-2], shifted).reshape(len(LEANS_SAMPLES), 2, -1).sum(axis=2)
     peaks = np.maximum(halves - halves.max(axis=0) / 2, 0) + 1e-9

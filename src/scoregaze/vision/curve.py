@@ -58,15 +58,15 @@ class Curve:
         middle, down = self._at(x_spaces)
         return x_spaces, 2 * ((middle - spots) / down).real
 
-    def leaning(self, left: float, right: float) -> "Curve":
+    def leaning(self, left: float, right: float) -> Curve:
         """With its vertical moved on by so many spaces for each space down, at either end."""
         along = np.gradient(self.middle, NODE_SPACES, axis=0)
         return Curve(self.middle, self.down + np.linspace(left, right, len(along))[:, None] * along)
 
-    def turned_over(self) -> "Curve":
+    def turned_over(self) -> Curve:
         return Curve(self.middle[::-1].copy(), -self.down[::-1])
 
-    def mirrored(self) -> "Curve":
+    def mirrored(self) -> Curve:
         return Curve(self.middle[::-1].copy(), self.down[::-1].copy())
 
     def unroll(self, grey: np.ndarray, to_grey: np.ndarray, x_spaces: np.ndarray, rows_px: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ def load() -> None:
 
 
 @functools.cache
-def _session(name: str) -> "onnxruntime.InferenceSession":
+def _session(name: str) -> onnxruntime.InferenceSession:
     with telemetry_off():
         import onnxruntime
 

@@ -18,7 +18,7 @@ from scoregaze.reference.onsets import PITCHES
 LONGEST_FILE_SEC = 1200
 TRIAL_PAGES, TRIAL_STRIKES, KEYS_TRIED = 3, 70, 3
 LEAST_TRIAL_SCORE = 15.0
-LEAST_RUN_SCORE = 42.0  # the best run needs this
+LEAST_RUN_SCORE, LEAST_STRIKE_SCORE = 34.0, 0.22  # one run needs this, since music in one style scores a little too
 LEAST_FURTHER_SCORE = 16.0  # and then the others this
 LEAST_END_SCORE = 2.0  # for the first and last system of a run
 REACH_FRAMES = 3
@@ -118,7 +118,8 @@ def _believed(path: Run) -> list[Run]:
         runs[-1][phrase] = followed
     runs = list(map(_trimmed, runs))
     scores = [sum(followed.score for followed in run.values()) for run in runs]
-    if max(scores, default=0) < LEAST_RUN_SCORE:
+    needed = [LEAST_RUN_SCORE + LEAST_STRIKE_SCORE * sum(len(one.frames) for one in run.values()) for run in runs]
+    if not any(np.greater(scores, needed)):
         return []
     return [run for run, score in zip(runs, scores, strict=True) if score >= LEAST_FURTHER_SCORE]
 

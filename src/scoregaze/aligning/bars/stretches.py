@@ -84,7 +84,7 @@ class Stretch:
     bars: list[AlignedBar]
     start: int  # positions in the file
     end: int
-    follows: "Stretch | None" = None  # the stretch before it in print, if nothing but `unplayed` lies between
+    follows: Stretch | None = None  # the stretch before it in print, if nothing but `unplayed` lies between
     unplayed: list[AlignedBar] = field(default_factory=list)
     on_grid: bool = False  # its barlines are the file's
     is_close: bool = True  # the file is the printed music, and no other arrangement

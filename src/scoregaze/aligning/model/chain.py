@@ -85,7 +85,7 @@ class Chain:
                 best = np.sort(np.argsort(-np.maximum.reduceat(scores, firsts), kind="stable")[:FOLLOWED_PLACES])
                 if reach * len(best) <= stop / 2:
                     ends = np.minimum(np.maximum.reduceat(positions, firsts) + reach, stop)
-                    yield list(map(np.arange, positions[firsts[best]], ends[best]))
+                    yield list(map(np.arange, positions[firsts[best]], ends[best], strict=True))
             if not everywhere:
                 here = positions[scores.argmax()]
                 yield [np.arange(max(here - LEAP_ONSETS, 0), min(here + reach + LEAP_ONSETS, stop))]

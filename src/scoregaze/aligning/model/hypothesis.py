@@ -21,24 +21,24 @@ class Hypothesis(Immutable):
     assumed: np.ndarray  # of ASSUMED, one beside each head
 
     @classmethod
-    def as_printed(cls, heads: np.ndarray) -> "Hypothesis":
+    def as_printed(cls, heads: np.ndarray) -> Hypothesis:
         assumed = np.zeros(len(heads), ASSUMED)
         for name in ("clef", "key", "octave"):
             assumed[name] = heads[name]
         return cls(heads, assumed)
 
     @classmethod
-    def joined(cls, several: Iterable["Hypothesis"]) -> "Hypothesis":
+    def joined(cls, several: Iterable[Hypothesis]) -> Hypothesis:
         heads, assumed = zip(*((one.heads, one.assumed) for one in several), strict=True)
         return cls(np.concatenate(heads, dtype=HEAD), np.concatenate(assumed, dtype=ASSUMED))
 
-    def __getitem__(self, chosen: slice | np.ndarray) -> "Hypothesis":
+    def __getitem__(self, chosen: slice | np.ndarray) -> Hypothesis:
         """For a slice or a mask of the heads."""
         if isinstance(chosen, slice):
             return Hypothesis(self.heads[chosen], self.assumed[chosen])
         return Hypothesis(self.heads.compress(chosen), self.assumed.compress(chosen))
 
-    def assuming(self, where: slice | np.ndarray = np.s_[:], **values: np.ndarray | int) -> "Hypothesis":
+    def assuming(self, where: slice | np.ndarray = np.s_[:], **values: np.ndarray | int) -> Hypothesis:
         """Another hypothesis, with these values for the chosen heads."""
         assumed = self.assumed.copy()
         for name, value in values.items():

@@ -7,9 +7,8 @@ import numpy as np
 from scoregaze.aligning.bars.stretches import AlignedBar
 from scoregaze.aligning.notes.links import Links
 from scoregaze.notation.advice import PLAYED_BELIEF, no_advice
-from scoregaze.notation.score import VALUE_QUARTERS, PrintedSystem
+from scoregaze.notation.score import PrintedSystem
 from scoregaze.reference.onsets import NO_NOTE, Onsets
-from scoregaze.vision.vocabulary import NO_STEM, Kind
 
 PARTS = 48  # of a quarter, in which times are compared
 STRICT_PARTS, STRICT_SLACK, STRICT_SHARE = 12, 0.12, 0.7  # so many notes start so near a twelfth of a quarter
@@ -25,7 +24,7 @@ def quarter_scale(links: Mapping[PrintedSystem, Links], onsets: Onsets) -> float
     if not links:
         return None
     times = [own.reached[own.notes != NO_NOTE] for own in links.values()]
-    lengths = [VALUE_QUARTERS[system.heads["value"][own.notes != NO_NOTE]] for system, own in links.items()]
+    lengths = [system.heads["quarters"][own.notes != NO_NOTE] for system, own in links.items()]
     reached = np.concatenate(times)
     gaps = np.diff(reached)
     ratios = (gaps / np.concatenate(lengths)[:-1])[gaps > 0]
@@ -50,7 +49,7 @@ def advice_of(system: PrintedSystem, bars: list[AlignedBar], links: Links, onset
         advice["beat"][is_timed] = np.maximum(written["start"] - starts[in_bar], 0)[is_timed] / scale
         advice["sounding"][is_timed] = written["quarters"][is_timed] / scale
         return advice
-    is_timed &= system.head_marks()["ties_on"] < 0.1
+    is_timed &= system.heads["ties_on"] < 0.1
     is_timed[list(links.behind)] = False
     advice["sounding"][is_timed] = (onsets.notes["end"][links.notes] - links.reached)[is_timed] / scale
     return advice
@@ -111,23 +110,10 @@ def plain_values(page: Mapping[PrintedSystem, tuple[list[AlignedBar], np.ndarray
 
 def _describe(system: PrintedSystem, bars: list[AlignedBar], first_bar: int, first_column: int) -> np.ndarray:
     """For each head: its bar, column, staff and stem, whether its staff has a rest there, its size and its length."""
-    heads, marks, inner_x = system.heads, system.head_marks(), np.array([bar.left.x for bar in bars[1:]])
-    in_bar, has_rest = (
-        np.searchsorted(inner_x, system.columns_x[heads["column"]]),
-        np.zeros((len(system.staves), len(bars)), bool),
-    )
+    heads, inner_x = system.heads, np.array([bar.left.x for bar in bars[1:]])
+    in_bar = np.searchsorted(inner_x, system.columns_x).take(heads["column"])
+    has_rest = np.zeros((len(system.staves), len(bars)), bool)
     for row, staff in zip(has_rest, system.staves, strict=True):
-        rests_x = staff.marks["x"][(staff.marks["kind"] == Kind.REST) & (staff.marks["belief"] > 0.3)]
-        row[np.searchsorted(inner_x, staff.system_x(rests_x))] = True
-    length = (
-        VALUE_QUARTERS[heads["value"]] * PARTS * (1 + heads["dotted"] * (0.5 + 0.25 * (marks["double_dotted"] > 0.5)))
-    )
-    stem = marks["up"][:, NO_STEM] < marks["down"][:, NO_STEM]
-    described = [
-        in_bar + first_bar,
-        heads["column"] + first_column,
-        heads["staff"],
-        stem,
-        has_rest[heads["staff"], in_bar],
-    ]
-    return np.array([*described, heads["small"] > 0.5, length], int)
+        row[np.searchsorted(inner_x, staff.rests_x())] = True
+    places = [in_bar + first_bar, heads["column"] + first_column, heads["staff"], heads["stem_up"]]
+    return np.array([*places, has_rest[heads["staff"], in_bar], heads["small"] > 0.5, heads["quarters"] * PARTS], int)

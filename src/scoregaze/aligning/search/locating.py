@@ -56,9 +56,8 @@ class Search:
     def __init__(self, reference: Reference, hints: Hints, parameters: Parameters) -> None:
         self.reference, self.hints, self._parameters = reference, hints, parameters
         notes, transposition = reference.notes, hints.transpose or 0
-        parts = np.unique(
-            notes["part"] if hints.tracks is None else notes["part"][np.isin(notes["track"], hints.tracks)]
-        )
+        considered = notes if hints.tracks is None else notes.compress(np.isin(notes["track"], hints.tracks))
+        parts = np.unique(considered["part"])
         self._plain = Guess(tuple(parts.tolist()), likeliest_key(notes["pitch"] - transposition), transposition)
         self._states_by_parts: dict[tuple[int, ...], States] = {}
         self._arrangement = Arrangement(self._states(self._plain.parts), hints.transpose)

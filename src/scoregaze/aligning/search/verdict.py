@@ -28,7 +28,7 @@ class Agreement:
     notes_found: float = 0
     score: float = 0
 
-    def __add__(self, other: "Agreement") -> "Agreement":
+    def __add__(self, other: Agreement) -> Agreement:
         return Agreement(*map(sum, zip(vars(self).values(), vars(other).values(), strict=True)))
 
     @property

@@ -5,7 +5,6 @@ A cost is a negative log probability, less that of the likeliest choice.
 
 import itertools
 import math
-import operator
 import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -62,8 +61,8 @@ class Chord:
     with_left: float = 0
     with_right: float = 0
     span: tuple[float, float] = (0, 0)  # the x of itself and of the chords that it stands aside from
-    beamed_to: "Chord | None" = None  # the chord before it under its beam
-    group: list["Chord"] = field(default_factory=list)  # all under its beam
+    beamed_to: Chord | None = None  # the chord before it under its beam
+    group: list[Chord] = field(default_factory=list)  # all under its beam
     number: int | None = None  # a tuplet's, printed near it
     beat: float | None = None  # at which a file has it
 
@@ -205,7 +204,7 @@ def _share_a_stem(one: _Stemmed, other: _Stemmed, stem: int) -> bool:
         is_second = one.step - other.step == 1 and apart < (ACROSS_STEM_SPACES if stem else ACROSS_WHOLE_SPACES)
         if not is_second or one.small > 0.5 or _likeliest(one.beams) != _likeliest(other.beams):
             return False
-    return sum(map(operator.mul, one.values, other.values)) > SAME_VALUE and abs(one.small - other.small) < 0.9
+    return math.sumprod(one.values, other.values) > SAME_VALUE and abs(one.small - other.small) < 0.9
 
 
 def _likeliest(chances: list[float]) -> int:
@@ -232,7 +231,7 @@ def _together(heads: list[_Stemmed]) -> _Stemmed:
 
     def mean(numbers: tuple[Any, ...]) -> Any:
         is_lists = isinstance(numbers[0], list)
-        return list(map(mean, zip(*numbers, strict=True))) if is_lists else sum(map(operator.mul, weights, numbers))
+        return list(map(mean, zip(*numbers, strict=True))) if is_lists else math.sumprod(weights, numbers)
 
     return _Stemmed._make(map(mean, zip(*heads, strict=True)))
 

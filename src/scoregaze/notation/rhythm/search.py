@@ -106,7 +106,7 @@ class _Voice(NamedTuple):
 
 
 class _Step(NamedTuple):
-    before: "_Step | None"
+    before: _Step | None
     chord: int
     onset: int
     length: Length

@@ -3,7 +3,7 @@
 import { button, fill, h, panel } from "../core/dom.js";
 import { grab, jpegOf, openCamera } from "../view/camera.js";
 
-const MIDI_NAME = /\.(midi?|rmi|kar|smf)$/i;
+const MIDI_NAME = /\.(midi?|rmi|kar|smf|musicxml|mxl|xml|mei|krn|kern|abc)$/i; // a score file stands in for a MIDI file
 const HEAD_BYTES = 1024;
 const STILL_WIDTH_PX = 3840;
 
