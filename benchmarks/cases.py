@@ -16,6 +16,8 @@ CASES = {
     **{f"Photo of {size} MP": Workload(f"align {size}mp.jpg piece.mid") for size in (1, 8, 48)},
     "Open book, 5 MP": Workload("align book.jpg piece.mid"),
     **{f"File of {count:,} notes": Workload(f"align 8mp.jpg {count}-notes.mid") for count in (200, 5000, 50000)},
+    "Score file": Workload("align 8mp.jpg piece.mei"),
+    "File of another arrangement": Workload("align 8mp.jpg arranged.mid"),
     "File of another piece": Workload("align 8mp.jpg other.mid"),
     **{
         f"PDF of a {count}-page piece": Workload(f"align {count}-pages.pdf {count}-pages.mid") for count in (1, 10, 100)

@@ -16,6 +16,7 @@ from training.camera.clips import FPS
 from training.camera.clips_truth import made_up_piece
 from training.camera.made import Sheet, engrave
 from training.camera.scenes import photograph
+from training.music.arranging import arranged
 from training.music.compose import random_score
 from training.music.score import Sound, midi_bytes
 from training.music.score_mei import mei_of
@@ -37,6 +38,8 @@ def make_inputs(folder: Path) -> None:
     _write_photos(folder, sheets)
     (folder / "piece.mid").write_bytes(midi_bytes(sounds))
     (folder / "other.mid").write_bytes(midi_bytes(long_sounds[: len(sounds)]))
+    (folder / "piece.mei").write_text(mei_of(score), encoding="utf-8")
+    (folder / "arranged.mid").write_bytes(midi_bytes(arranged(sounds, np.random.default_rng(0), semitones=2)))
     longer = sorted(sounds, key=lambda sound: sound.start) + _moved(long_sounds, 4 * PIECE_BARS)
     for count in (200, 5000, 50000):
         (folder / f"{count}-notes.mid").write_bytes(midi_bytes(longer[:count]))

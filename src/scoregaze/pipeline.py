@@ -45,7 +45,7 @@ def align(
     Args:
         source: A photo, scan or PDF as a path or bytes; a uint8 RGB array (height, width, 3); or a list of these.
             Photos may come in any order, and may overlap.
-        midi: The piece's MIDI file, as a path or bytes.
+        midi: The piece's MIDI, MusicXML, MEI, kern or ABC file, as a path or bytes.
         method: "default", or that of Chen and Duan as "crf-pairwise", with its baselines "crf" and "greedy". Those
             three need the extra `paper`.
         bars: The first and last bar of the file to consider.

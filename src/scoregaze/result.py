@@ -295,7 +295,7 @@ class Alignment:
     def to_musicxml(self) -> str:
         """The pages as printed, in partwise MusicXML 4.0. Repeats are not unfolded, and each note has its head's id.
 
-        Pages that were aligned with a file are read when this is called, so their pictures must be known.
+        Pages that were aligned with a file are read with its help when this is called, so their pictures must be known.
 
         Raises:
             ScoregazeError: The pictures are not known, or no notes could be read on them.

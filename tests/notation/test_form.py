@@ -6,13 +6,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scoregaze.notation.form import order_of_play, with_endings
+from scoregaze.notation.form import believed_offsets, with_endings
+from scoregaze.notation.reading import read_score
+from scoregaze.notation.transcribing import transcribe
+from scoregaze.repeats import Jump, order_of_play
 from scoregaze.vision.vocabulary import Accidental, Kind
-from tests.detections import mark
+from tests.detections import mark, page
 from tests.notation.writing import number, read, staff, voice
 
 (PLAIN,) = read([staff("1", meter=(4, 4))]).bars
-SIGNS = {"C": Kind.DA_CAPO, "S": Kind.DAL_SEGNO, "F": Kind.FINE, "T": Kind.TO_CODA, "%": Kind.SEGNO, "@": Kind.CODA}
+SIGNS = {"C": Jump.DA_CAPO, "S": Jump.DAL_SEGNO, "F": Jump.FINE, "T": Jump.TO_CODA, "%": Jump.SEGNO, "@": Jump.CODA}
 
 
 def played(text):
@@ -68,6 +71,11 @@ def test_printed_numbers_are_followed_where_they_agree():
     assert [bar.number for bar in read(*systems).bars] == list(range(41, 49))
 
 
+def test_numbers_whose_first_digit_is_hidden_agree_with_the_count():
+    believed = believed_offsets([1, 5, 9, 13, 17], [None, 5, 9, 3, 7], [True] * 5, is_anchored=True)
+    assert believed == {1: 0, 2: 0, 3: 0, 4: 0}
+
+
 def test_a_tie_carries_its_sharp_to_the_next_system():
     first, second = voice("2 2"), voice("2 2")
     first[1]["accidental"][:] = [one == Accidental.SHARP for one in Accidental]
@@ -91,3 +99,9 @@ def test_a_piano_introduction_keeps_its_part():
     transcription = read(piano, [singer, *piano])
     assert transcription.parts == (range(1), range(1, 3))
     assert [bar.staves for bar in transcription.bars] == [(1, 2), (0, 1, 2)]
+
+
+def test_faint_print_is_flagged_and_stripes_without_clefs_are_not_read():
+    music = staff("4 4 4 4", "2 2", meter=(4, 4))
+    faint, stripes = (replace(page([marks]), problem="unreadable") for marks in (music, music[1:]))
+    assert [bar.is_flagged for bar in transcribe(read_score([[faint, stripes]])).bars] == [True, True]

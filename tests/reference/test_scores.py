@@ -53,7 +53,13 @@ def test_abc_has_its_key_accidentals_ties_and_endings_played():
         (11, 72),
         (12, 67),
     ]
-    assert reference.bar_starts[:3].tolist() == [0, 1, 3] and reference.bar_numbers[:3].tolist() == [0, 1, 2]
+    assert reference.bar_starts[:3].tolist() == [0, 1, 3]
+
+
+def test_abc_plays_its_voices_together_and_its_tunes_in_turn():
+    duet = "X:1\nM:2/4\nL:1/4\nV:1\nV:2 clef=bass\nK:C\nV:1\nE F|\nV:2\nC, D,|\n[V:1] G2|\n[V:2] E,2|\n\n"
+    reference = load_reference(f"{duet}X:2\nM:2/4\nL:1/4\nK:D\nF2|]\n".encode())
+    assert sorted(strikes(reference)) == [(0, 48), (0, 64), (1, 50), (1, 65), (2, 52), (2, 67), (4, 66)]
 
 
 def test_kern_has_its_part_name_bar_numbers_and_each_tied_note():

@@ -1,11 +1,13 @@
 """The decoder from end to end: a printed score and a reference, to the systems of the result."""
 
+import numpy as np
+
 from scoregaze import result
 from scoregaze.aligning import report
 from scoregaze.aligning.bars.numbering import number_bars
 from scoregaze.aligning.bars.replays import find_replays
 from scoregaze.aligning.bars.timing import time_bars
-from scoregaze.aligning.notes.links import link_heads
+from scoregaze.aligning.notes.links import Links, link_heads
 from scoregaze.aligning.notes.values import find_values
 from scoregaze.aligning.search.confidence import rate
 from scoregaze.aligning.search.documents import locate_documents
@@ -20,7 +22,8 @@ def decode(score: PrintedScore, search: Search) -> list[list[result.System]]:
         time_bars(list(one.hypotheses), one.verdict.placements, one.states.onsets, not one.is_arrangement)
         for one in documents
     ]
-    links, written = [], {}
+    links: list[dict[PrintedSystem, Links]] = []
+    written: dict[PrintedSystem, np.ndarray] = {}
     for located, (_, bars) in zip(documents, timed, strict=True):
         links.append(link_heads(bars, located.hypotheses, located.states))
         written |= find_values(bars, links[-1], located.states.onsets, located.is_arrangement)

@@ -162,7 +162,7 @@ def scraps(piece: str, text: bytes) -> tuple[Record, list[Original]]:
     """Whatever entries of a damaged record are still whole, and the files that it names."""
     in_use = text.partition(b'"removals":')[0]
 
-    def entries(kind: type[Entry], pattern: bytes = rb"\{[^{}]*\}") -> list[Entry]:
+    def entries[Entry](kind: type[Entry], pattern: bytes = rb"\{[^{}]*\}") -> list[Entry]:
         found = []
         for entry in re.findall(pattern, in_use):
             with contextlib.suppress(ValueError):

@@ -19,7 +19,7 @@ def split_arguments(files: Sequence[Path]) -> tuple[list[Path], Path]:
     midis = midis or [path for path in files if path.suffix.lower() in REFERENCE_ENDINGS]
     names = ", ".join(map(str, midis or files))
     if not midis:
-        raise ScoregazeError(f"{names}: no MIDI file among these; without one, run `scoregaze read`")
+        raise ScoregazeError(f"{names}: no MIDI or score file among these; without one, run `scoregaze read`")
     if len(midis) > 1:
         raise ScoregazeError(f"{names}: give one MIDI file only")
     if len(files) < 2:
@@ -69,7 +69,7 @@ def align(
     debug: Path | None,
     json_format: str | None,
 ) -> None:
-    """Align photos, scans or a PDF with the piece's MIDI file.
+    """Align photos, scans or a PDF with the piece's MIDI, MusicXML, MEI, kern or ABC file.
 
     Given a folder of MIDI files, it takes the one that fits.
     """

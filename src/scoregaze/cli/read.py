@@ -19,7 +19,7 @@ def read(pictures: tuple[Path, ...], output: Path | None, json_format: str | Non
     Give the pages in order. Bars that need a look are listed, and marked in an overlay.
     """
     if midi := next((path for path in pictures if InputFile.of(path, "").is_reference), None):
-        raise ScoregazeError(f"{midi}: is a MIDI file; to use it, run `scoregaze align`")
+        raise ScoregazeError(f"{midi}: is a MIDI or score file; to use it, run `scoregaze align`")
     check_output(pictures, output, json_format)
 
     from scoregaze import pipeline

@@ -3,14 +3,14 @@
 from xml.etree.ElementTree import Element
 
 from scoregaze.notation.transcription import Bar
-from scoregaze.vision.vocabulary import Kind
+from scoregaze.repeats import Jump
 
 BAR_STYLES = {"double": "light-light", "final": "light-heavy"}
 JUMPS = {
-    Kind.TO_CODA: ("To Coda", {"tocoda": "coda"}),
-    Kind.FINE: ("Fine", {"fine": "yes"}),
-    Kind.DA_CAPO: ("D.C.", {"dacapo": "yes"}),
-    Kind.DAL_SEGNO: ("D.S.", {"dalsegno": "segno"}),
+    Jump.TO_CODA: ("To Coda", {"tocoda": "coda"}),
+    Jump.FINE: ("Fine", {"fine": "yes"}),
+    Jump.DA_CAPO: ("D.C.", {"dacapo": "yes"}),
+    Jump.DAL_SEGNO: ("D.S.", {"dalsegno": "segno"}),
 }
 
 
@@ -36,7 +36,7 @@ def add_opening(measure: Element, before: Bar | None, bar: Bar, is_top: bool) ->
     barline.extend([element("repeat", direction="forward")] * bar.repeat_start)
     measure.extend([barline] * bool(len(barline)))
     if is_top:
-        names = [kind.name.lower() for kind in (Kind.SEGNO, Kind.CODA) if kind in bar.signs]
+        names = [kind.name.lower() for kind in (Jump.SEGNO, Jump.CODA) if kind in bar.signs]
         measure.extend(_direction(element(name), **{name: name}) for name in names)
     if is_top and (tempo := bar.quarters_per_minute):
         mark = element("metronome", element("beat-unit", "quarter"), element("per-minute", f"{tempo:g}"))

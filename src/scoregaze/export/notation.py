@@ -47,7 +47,7 @@ class Notation:
 
     def _part_names(self) -> dict[int, str]:
         """By staff, as the file has them."""
-        pages, names = list(self.pages.values()), {}
+        pages, names = list(self.pages.values()), dict[int, str]()
         for bar in self.transcription.bars:
             for system in pages[bar.page].systems[bar.system : bar.system + 1]:
                 names |= {
@@ -72,7 +72,8 @@ def notation_of(job: Job) -> Notation:
     )
     pictures = [picture for _, picture in job.pages()]
     (seen,) = pipeline.see_documents([[pictures[index] for index in order]])
-    score, notes, advice = read_score([[one.detection for one in seen]]), {}, {}
+    score, advice = read_score([[one.detection for one in seen]]), {}
+    notes: dict[tuple[int, int, int], Note | UnmatchedHead] = {}
     for system in score.systems():
         reported = _reported_heads(system, pages[order[system.page]])
         notes |= {(system.page, system.number, head): note for head, note in reported.items()}
@@ -92,7 +93,9 @@ def _start_sec(page: Page) -> float:
 
 def _reported_heads(system: PrintedSystem, page: Page) -> dict[int, Note | UnmatchedHead]:
     """By head, what the alignment has at its place."""
-    reported: list[Note | UnmatchedHead] = [head for one in page.systems for head in [*one.notes, *one.unmatched]]
+    reported: list[Note | UnmatchedHead] = []
+    for one in page.systems:
+        reported += [*one.notes, *one.unmatched]
     points = system.head_places()
     if not reported or not len(points):
         return {}

@@ -36,7 +36,7 @@ TURNS = {
 QUARTER_TURNED = (5, 6, 7, 8)
 DECODED_BYTES = 1 << 24  # at a time: between blocks, the decoder waits for the interpreter
 
-Source = FileLike | np.ndarray
+type Source = FileLike | np.ndarray
 Mode = Literal["L", "RGB"]
 
 pdfium_lock = threading.RLock()  # PDFium is not thread-safe

@@ -5,7 +5,6 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 
@@ -34,7 +33,8 @@ class PrintedBar:
         return self.right.double or self.right.is_repeat or not self.right.belief
 
 
-class SolvedBar(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class SolvedBar:
     printed: PrintedBar
     symbols: BarSymbols
     meter: Meter

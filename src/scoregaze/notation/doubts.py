@@ -1,6 +1,6 @@
 """How likely each bar is to be wholly right: a logistic model of what the network and the solver were unsure of.
 
-`python -m training.confidence` fits its weights.
+`python -m training.confidence.bars` fits its weights.
 """
 
 import itertools
@@ -17,6 +17,7 @@ from scoregaze.vision.vocabulary import CLEFS, NO_STEM, Kind
 CONTEXT_KINDS = (*CLEFS, Kind.KEY_SHARP, Kind.KEY_FLAT)
 LEAST_DOUBT = 0.02  # added before a logarithm
 MOST_MARGIN, MOST_COST = 8, 15
+FAINT_TRUST = 0.5  # the model was fitted on legible pages
 NEIGHBOURS = 5  # on either side
 
 
@@ -34,23 +35,18 @@ class Doubts(NamedTuple):
     surroundings: float = 0  # the mean cost of the bars around it: in bad print the network is sure and wrong
 
 
-WEIGHTS = Doubts(
-    heads=-0.17,
-    pitches=-0.47,
-    lengths=0.12,
-    stems=-0.25,
-    contexts=0.08,
-    margin=0.12,
-    cost=-0.29,
-    empty_staves=0.01,
-    surroundings=0.11,
-)
-BIAS = -0.61
+WEIGHTS, BIAS = (-0.17, -0.47, 0.12, -0.25, 0.08, 0.12, -0.29, 0.01, 0.11), -0.61
 
 
 def confidences(bars: Sequence[SolvedBar]) -> list[float]:
     chances = sigmoid(BIAS + find_doubts(bars) @ WEIGHTS)
-    return (chances * [bar.adds_up and not bar.printed.signs.repeats_last_bar for bar in bars]).tolist()
+    return (chances * [_trust(bar) for bar in bars]).tolist()
+
+
+def _trust(bar: SolvedBar) -> float:
+    if not bar.adds_up or bar.printed.signs.repeats_last_bar:
+        return 0
+    return 1 if bar.printed.system.is_legible else FAINT_TRUST
 
 
 def find_doubts(bars: Sequence[SolvedBar]) -> np.ndarray:

@@ -1,13 +1,12 @@
-"""The form of a transcription: its endings, its bar numbers, and the order in which its bars are played."""
+"""The form of a transcription: its endings and its bar numbers."""
 
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
 from scoregaze.notation.transcription import Bar
-from scoregaze.vision.vocabulary import Kind
+from scoregaze.repeats import LONGEST_ENDING_BARS
 
-LONGEST_ENDING_BARS = 16
 NEAR_NUMBERS = 2  # on either side
 MISCOUNT_BARS = 1  # a lone printed number is believed if the count is this near it
 
@@ -53,7 +52,13 @@ def believed_offsets(
 
     Fingerings pass for bar numbers, so those inside a system need more support, unless they are round.
     """
-    seen = [(index, number - counted[index]) for index, number in enumerate(printed) if number]
+    seen: list[tuple[int, int]] = []
+    for index, number in enumerate(printed):
+        if number:
+            before = seen[-1][1] if seen else 0
+            # The binding or the picture's edge can hide a number's first digits.
+            is_tail = (seen or is_anchored) and str(counted[index] + before).endswith(str(number))
+            seen.append((index, before if is_tail else number - counted[index]))
     offsets, believed = [offset for _, offset in seen], {}
     for place, (index, offset) in enumerate(seen):
         is_usual = opens_system[index] or (counted[index] + offset) % 5 == 0
@@ -72,41 +77,3 @@ def _counted(bars: Sequence[Bar]) -> list[int]:
         completes = is_upbeat and before.quarters + bar.quarters == bar.meter.quarters and len(numbers) > 1
         numbers.append(numbers[-1] + before.count - completes)
     return numbers
-
-
-def order_of_play(bars: Sequence[Bar]) -> list[int]:
-    """Indices of the bars, with each repeat and jump taken once. After a jump, repeats are not taken again."""
-    order: list[int] = []
-    taken: set[int] = set()  # the bars whose repeat sign has been obeyed
-    index = piece = section = 0
-    jumped_from, has_fine = None, False
-    while index < len(bars):
-        bar, ending = bars[index], _ending(bars, index)
-        section = index if bar.starts_piece or bar.repeat_start else section
-        piece = index if bar.starts_piece and jumped_from is None and not has_fine else piece  # a trio is no new piece
-        if ending and index + len(ending) - 1 in taken:
-            index += len(ending)
-            continue
-        order.append(index)
-        index, has_fine = index + 1, has_fine or Kind.FINE in bar.signs
-        if jumped_from is not None:
-            has_coda = any(Kind.CODA in one.signs for one in bars[jumped_from + 1 : jumped_from + 2])
-            at_coda_sign = has_coda and index <= jumped_from and Kind.CODA in bars[index].signs
-            if at_coda_sign or bar.signs & {Kind.TO_CODA, Kind.FINE} or index > jumped_from:
-                index = section = jumped_from + 1
-                jumped_from, has_fine = None, False
-        elif bar.repeat_end and index - 1 not in taken:
-            taken.add(index - 1)
-            index = section
-        elif bar.signs & {Kind.DA_CAPO, Kind.DAL_SEGNO} and not any(one.repeat_end for one in ending):
-            segnos = (at for at in range(piece, index) if Kind.SEGNO in bars[at].signs and Kind.DAL_SEGNO in bar.signs)
-            jumped_from, index = index - 1, next(segnos, piece)
-        elif bar.repeat_end or (len(ending) == 1):
-            section = index
-    return order
-
-
-def _ending(bars: Sequence[Bar], index: int) -> list[Bar]:
-    """The rest of the ending that a bar is in."""
-    ahead = bars[index : index + LONGEST_ENDING_BARS] if bars[index].ending else ()
-    return list(itertools.takewhile(lambda bar: bar.ending == bars[index].ending, ahead))

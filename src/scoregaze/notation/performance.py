@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import mido
 
-from scoregaze.notation.form import order_of_play
 from scoregaze.notation.transcription import Bar, Event, Transcription, Voice
+from scoregaze.repeats import order_of_play
 
 TICKS_PER_QUARTER = 64 * 9 * 5 * 7
 GRACE_QUARTERS = Fraction(1, 12)

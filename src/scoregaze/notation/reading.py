@@ -42,10 +42,8 @@ def _read_page(detection: Detection, page: int, document: int) -> tuple[PrintedS
         is_closed = 2 * sum(map(_is_closed, own)) > len(own)
         for read, system, is_ossia in zip(own, sheet.systems, _ossias(sheet.systems), strict=True):
             cut_left = read.cut_left and not all(staff.opening_clef for staff in system.staves)
-            cuts = {"cut_left": cut_left, "cut_right": read.cut_right and not is_closed}
-            systems.append(
-                replace(read, document=document, is_legible=not detection.problem, is_ossia=is_ossia, **cuts)
-            )
+            cropped = replace(read, cut_left=cut_left, cut_right=read.cut_right and not is_closed)
+            systems.append(replace(cropped, document=document, is_legible=not detection.problem, is_ossia=is_ossia))
     return tuple(with_agreed_keys(systems))
 
 

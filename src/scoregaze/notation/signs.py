@@ -8,6 +8,7 @@ import numpy as np
 from scoregaze.notation.rhythm.meters import Meter, sign_beliefs
 from scoregaze.notation.rhythm.search import PLAIN, QUARTER_TICKS, ticks
 from scoregaze.notation.score import Barline, PrintedSystem
+from scoregaze.repeats import Jump
 from scoregaze.vision.vocabulary import Kind, Value
 
 SIGN_BELIEF = 0.5
@@ -29,7 +30,7 @@ class BarSigns:
     quarters_per_minute: float | None = None
     is_heavy: bool = False  # its closing barline
     repeats_last_bar: bool = False  # on some staff
-    jumps: set[Kind] = field(default_factory=set)
+    jumps: set[Jump] = field(default_factory=set)
 
 
 def number_of(mark: np.void) -> int:
@@ -74,4 +75,4 @@ def _add_sign(bar: BarSigns, kind: Kind, mark: np.void, is_top: bool) -> None:
         case Kind.BAR_REPEAT:
             bar.repeats_last_bar = True
         case _ if kind in (*AT_END, Kind.SEGNO, Kind.CODA):
-            bar.jumps.add(kind)
+            bar.jumps.add(Jump[kind.name])

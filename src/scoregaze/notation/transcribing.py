@@ -13,7 +13,7 @@ from scoregaze.notation.form import with_endings, with_numbers
 from scoregaze.notation.parts import assign_parts
 from scoregaze.notation.pitches import plain_degrees, plain_pitches
 from scoregaze.notation.rhythm.search import Placed, in_quarters
-from scoregaze.notation.score import PrintedScore, PrintedSystem
+from scoregaze.notation.score import PrintedPage, PrintedScore, PrintedSystem
 from scoregaze.notation.spelling import BASS, TREBLE, natural_pitch
 from scoregaze.notation.ties import with_ties
 from scoregaze.notation.transcription import Bar, Clef, Event, Transcription, Voice, WrittenNote
@@ -42,7 +42,7 @@ class _Heads:
 
 def transcribe(score: PrintedScore, advice: Mapping[PrintedSystem, np.ndarray] | None = None) -> Transcription:
     """`advice` is of ADVICE."""
-    systems = [system for system in score.systems() if not system.is_ossia]
+    systems = [system for page in score.pages if _is_music(page) for system in page.systems if not system.is_ossia]
     if not (solved := solve_bars(systems, advice)):
         return Transcription((), ())
     parts, printed_staves = assign_parts(systems)
@@ -73,6 +73,12 @@ def transcribe(score: PrintedScore, advice: Mapping[PrintedSystem, np.ndarray] |
     return Transcription(parts, tuple(with_numbers(bars, [bar.signs.number for bar in printed])))
 
 
+def _is_music(page: PrintedPage) -> bool:
+    """Stripes and piano keys pass for faint staves with heads, but have no clefs."""
+    has_clef = [system.is_legible or system.heads["clef_was_seen"].any() for system in page.systems]
+    return 2 * sum(has_clef) > len(has_clef)
+
+
 def _bar(
     solved: SolvedBar,
     place: int,
@@ -83,7 +89,7 @@ def _bar(
     in_force: dict[int, tuple[Clef, int]],
 ) -> Bar:
     """`in_force` has the clef and key of each staff, and is brought up to the bar's end."""
-    source, symbols, meter, rhythm = solved
+    source, symbols, meter, rhythm = solved.printed, solved.symbols, solved.meter, solved.rhythm
     system, timed = source.system, {one.chord for one in rhythm.placed}
     graces = [one for one in source.chords if one not in timed and one.heads and one.belief > 0.5 and one.small > 0.1]
     voices = []

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from scoregaze.notation.rhythm.meters import Meter
 from scoregaze.notation.rhythm.search import PLAIN, Ratio
 from scoregaze.notation.spelling import SEMITONES
-from scoregaze.vision.vocabulary import Beam, Kind, Value
+from scoregaze.repeats import SignedBar
+from scoregaze.vision.vocabulary import Beam, Value
 
 SURE_BAR = 0.8  # a bar with less confidence is flagged
 
@@ -60,7 +61,7 @@ class Voice:
 
 
 @dataclass(frozen=True)
-class Bar:
+class Bar(SignedBar):
     page: int
     system: int  # on its page
     place: int  # in its system
@@ -75,12 +76,7 @@ class Bar:
     adds_up: bool = True
     number: int = 0
     count: int = 1  # more for a multi-bar rest
-    starts_piece: bool = False
-    repeat_start: bool = False
-    repeat_end: bool = False
     barline: str = "regular"  # at its end; or "double" or "final"
-    ending: int = 0  # the number of the ending that it is in
-    signs: frozenset[Kind] = frozenset()  # segno and coda at its start; the words of jumps, and to coda, at its end
     quarters_per_minute: float | None = None  # of a metronome mark
 
     @property

@@ -24,6 +24,8 @@ def load_reference(source: FileLike) -> Reference:
             return reference_of(read_midi(data), file.name)
         midi, written, (starts, numbers) = read_score_file(data)
         reference = reference_of(midi, file.name)
+        if not len(numbers):
+            return replace(reference, written=written)
         # A bar of the score that is several of the grid is a multi-bar rest.
         within = np.maximum(np.searchsorted(starts, reference.bar_starts + ON_GRID_QUARTERS) - 1, 0)
         numbers = numbers[within].astype(int) + np.arange(len(within)) - np.searchsorted(within, within)

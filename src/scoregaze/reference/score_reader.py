@@ -1,4 +1,4 @@
-"""Lists the notes and bars of a score, with Verovio. It reads the score on its input and prints JSON.
+"""Lists the notes and bars of a score, with Verovio. It reads scores as a JSON list on its input, and prints JSON.
 
 It is a program of its own, and imports nothing of the package, because a damaged score can crash Verovio.
 """
@@ -16,7 +16,14 @@ import verovio
 ID = "{http://www.w3.org/XML/1998/namespace}id"
 LETTERS, SEMITONES, SHARPS = "cdefgab", (0, 2, 4, 5, 7, 9, 11), "fcgdaeb"
 ACCIDENTALS = {"s": 1, "f": -1, "ss": 2, "x": 2, "ff": -2, "ns": 1, "nf": -1}
-AGAIN = re.compile(r"(-rend\d+)+$")  # ends the id of what is played again
+JUMPS = {
+    "da_capo": r"^daCapo$|\bD\. ?C\b|(?i:\bda capo)",
+    "dal_segno": r"^dalSegno$|\bD\. ?S\b|(?i:\bdal segno)",
+    "fine": r"(?i)^\W*fine\W*$",
+    "to_coda": r"(?i)^\W*to coda",
+    "segno": "^segno$|^\ue047$",
+    "coda": "(?i)^coda$|^\ue048$",
+}
 
 
 class _Staff:
@@ -34,6 +41,11 @@ class _Score:
         self.bars: dict[str, dict[str, Any]] = {}
         self._has_every_accidental, self._own_ids, self._meter = has_every_accidental, own_ids, (4, 4)
         self._tied = {tie.get("endid", "")[1:]: tie.get("startid", "")[1:] for tie in music.iter("tie")}
+        self._endings = {
+            bar: one.get("n") or one.get("label", "") for one in music.iter("ending") for bar in one.iter("measure")
+        }
+        self._openings = {next(piece.iter("measure"), None) for piece in music.iter("score")}
+        self._last = Element("measure")
         for element in music.iter():
             if element.tag == "scoreDef":
                 self._define(element)
@@ -64,6 +76,7 @@ class _Score:
     def _read_bar(self, bar: Element) -> None:
         number = bar.get("n", "")
         self.bars[bar.attrib[ID]] = {"number": int(number) if number.isdecimal() else None, "meter": self._meter}
+        self._read_signs(bar)
         for own in bar.iter("staff"):
             staff = self.staves.setdefault(own.get("n", ""), _Staff())
             staff.in_force, place = {}, list(self.staves).index(own.get("n", ""))
@@ -78,6 +91,24 @@ class _Score:
                         "tied": name in self._tied or note.get("tie") in ("m", "t"),
                         "grace": is_grace,
                     }
+
+    def _read_signs(self, bar: Element) -> None:
+        """A repeat sign between two bars may belong to either. An ABC ending comes as a chord symbol."""
+        words = [
+            " ".join("".join(one.itertext()).split()) or one.get("func", "")
+            for one in bar
+            if one.tag in ("dir", "repeatMark", "harm")
+        ]
+        ending = self._endings.get(bar) or next((word for word in words if word.startswith("ending ")), "")
+        before, own = self.bars.get(self._last.get(ID, ""), {}), self.bars[bar.attrib[ID]]
+        goes_on = not self._endings and before.get("ending") == 1 and self._last.get("right", "single") == "single"
+        own["ending"] = int(digit[0]) if (digit := re.search(r"\d", ending)) else int(goes_on)
+        own["starts_piece"] = bar in self._openings
+        own["repeat_start"] = not {bar.get("left"), self._last.get("right")}.isdisjoint(("rptstart", "rptboth"))
+        own["repeat_end"] = bar.get("right") in ("rptend", "rptboth")
+        own["signs"] = [jump for jump, sign in JUMPS.items() if any(re.search(sign, word) for word in words)]
+        before["repeat_end"] = before.get("repeat_end") or bar.get("left") in ("rptend", "rptboth")
+        self._last = bar
 
     def _pitch(self, note: Element, staff: _Staff) -> dict[str, int]:
         letter, octave = note.attrib["pname"], int(note.get("oct.ges") or note.attrib["oct"])
@@ -106,27 +137,24 @@ def _notes(parent: Element, is_grace: bool = False) -> Iterator[tuple[Element, b
             yield child, is_own_grace
 
 
-def read(text: str, kind: str) -> dict[str, Any]:
-    """Times are in quarter notes, with the repeats played."""
-    verovio.enableLog(verovio.LOG_OFF)
-    toolkit = verovio.toolkit()
-    toolkit.setOptions({"breaks": "none", "header": "none", "footer": "none", "xmlIdSeed": 1, "inputFrom": kind})
+def read(toolkit: verovio.toolkit, text: str, kind: str) -> dict[str, Any]:
+    """Times are in quarter notes, straight through."""
+    toolkit.setInputFrom(kind)
     if not toolkit.loadData(text):
         sys.exit(1)
     mei = toolkit.getMEI()
-    music = ElementTree.fromstring(
-        re.sub(r' (xlink:\w+|type)="[^"]*"', "", mei[mei.index("<music") : mei.rindex("</mei>")])
-    )
+    music = mei[mei.index("<music") : mei.rindex("</mei>")]
+    root = ElementTree.fromstring(re.sub(r' (xlink:\w+|type)="[^"]*"', "", music))  # Verovio may write these twice
     own_ids = None if kind == "humdrum" else {name for _, name in re.findall(r"""\bid=(["'])(.*?)\1""", text)}
-    score = _Score(music, kind in ("xml", "humdrum"), own_ids)
+    score = _Score(root, kind in ("xml", "humdrum"), own_ids)
     notes, bars, tempos, sounding = [], [], [], {}
     for moment in toolkit.renderToTimemap({"includeMeasures": True, "includeRests": True}):
         now = moment["qstamp"]
         tempos += [(now, float(moment["tempo"]))] if "tempo" in moment else []
-        if bar := score.bars.get(AGAIN.sub("", moment.get("measureOn", ""))):
+        if bar := score.bars.get(moment.get("measureOn", "")):
             bars.append(bar | {"start": now})
         for name in moment.get("on", ()):
-            if note := score.notes.get(AGAIN.sub("", name)):
+            if note := score.notes.get(name):
                 notes.append(note | {"start": now, "end": now})
                 sounding[name] = notes[-1]
         for name in moment.get("off", ()):
@@ -135,5 +163,10 @@ def read(text: str, kind: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    # After a line of its own, since Verovio's parsers print too.
-    print("\n" + json.dumps(read(sys.stdin.buffer.read().decode(), sys.argv[1])))
+    verovio.enableLog(verovio.LOG_OFF)
+    shared = verovio.toolkit()
+    shared.setOptions(
+        {"breaks": "none", "header": "none", "footer": "none", "xmlIdSeed": 1, "mdivAll": True, "expandNever": True}
+    )
+    listings = [[read(shared, text, sys.argv[1]) for text in voices] for voices in json.load(sys.stdin)]
+    print("\n" + json.dumps(listings))  # on a line of its own, since Verovio's parsers print too

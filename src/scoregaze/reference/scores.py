@@ -1,13 +1,18 @@
 """Reads MusicXML, MEI, Humdrum kern and ABC as what a MIDI file would hold, with what only a score says beside it."""
 
+import bisect
+import copy
 import functools
 import io
 import itertools
+import json
+import math
 import re
 import subprocess
 import sys
 import zipfile
 import zlib
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
@@ -15,8 +20,10 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from scoregaze.reference.abc import split_abc
 from scoregaze.reference.midi import CHANNELS, MAX_BYTES, MAX_NOTES, NOTE, MidiError, MidiFile
 from scoregaze.reference.model import WRITTEN_NOTE
+from scoregaze.repeats import SignedBar, order_of_play
 
 TICKS_PER_QUARTER = 64 * 9 * 5 * 7
 TIME_LIMIT_SEC = 120
@@ -39,7 +46,8 @@ class _Note(msgspec.Struct):
     grace: bool
 
 
-class _Bar(msgspec.Struct):
+@dataclass(frozen=True)
+class _Bar(SignedBar):
     start: float
     number: int | None
     meter: tuple[int, int]
@@ -59,13 +67,13 @@ class _Listing(msgspec.Struct):
 class ScoreFile(NamedTuple):
     midi: MidiFile  # with a track for each staff
     written: np.ndarray  # of WRITTEN_NOTE
-    numbered: np.ndarray  # (2, bars): when each bar starts, and its number
+    numbered: np.ndarray  # (2, bars): when each bar starts, and its number, if the score states any
 
 
 @functools.lru_cache(4)
 def read_score_file(data: bytes) -> ScoreFile:
     """Raises `MidiError` with the cause if it cannot be played."""
-    listing = _listing(_text(_unzipped(data) if data.startswith(b"PK") else data))
+    listing = _played(_listing(_text(_unzipped(data) if data.startswith(b"PK") else data)))
     notes = [note for note in listing.notes if 0 <= note.pitch < 128]
     if not notes or not listing.bars:
         raise MidiError("the score has no notes")
@@ -80,9 +88,9 @@ def read_score_file(data: bytes) -> ScoreFile:
         (one.start, (one.end - one.start) * (not one.grace), one.pitch, one.letter, one.staff, one.voice, one.id)
         for one in notes
     ]
-    return ScoreFile(
-        midi, np.array(written, WRITTEN_NOTE), np.array([(bar.start, bar.number) for bar, _ in bars], float).T
-    )
+    is_numbered = any(bar.number is not None for bar in listing.bars)
+    numbered = np.array([(bar.start, bar.number) for bar, _ in bars if is_numbered], float).reshape(-1, 2).T
+    return ScoreFile(midi, np.array(written, WRITTEN_NOTE), numbered)
 
 
 def _unzipped(data: bytes) -> bytes:
@@ -121,16 +129,60 @@ def _listing(text: str) -> _Listing:
         raise MidiError(f"the {NAMES[kind]} file is cut off")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = re.sub(r"(?m)^!!+filter.*\n", "", text) if kind == "humdrum" else text  # these would run Verovio's tools
+    if not (tunes := list(filter(None, split_abc(text))) if kind == "abc" else [[text]]):
+        raise MidiError("the score has no notes")
     command = [sys.executable, "-P", str(Path(__file__).with_name("score_reader.py")), kind]
     try:
-        ran = subprocess.run(command, input=text.encode(), capture_output=True, timeout=TIME_LIMIT_SEC, check=True)
+        ran = subprocess.run(
+            command, input=json.dumps(tunes).encode(), capture_output=True, timeout=TIME_LIMIT_SEC, check=True
+        )
     except subprocess.TimeoutExpired as error:
         raise MidiError(f"the score takes over the limit of {TIME_LIMIT_SEC} seconds to read") from error
     except subprocess.CalledProcessError as error:
         raise MidiError(f"the {NAMES[kind]} file is damaged") from error
-    return msgspec.json.decode(
-        next(line for line in ran.stdout.splitlines() if line.startswith(b'{"staves"')), type=_Listing
+    printed = next(line for line in ran.stdout.splitlines() if line.startswith(b'[[{"staves"'))
+    return _joined(msgspec.json.decode(printed, type=list[list[_Listing]]))
+
+
+def _joined(tunes: list[list[_Listing]]) -> _Listing:
+    """The tunes one after another, each with its voices together."""
+    whole, now = (
+        _Listing(max(([name for one in tune for name in one.staves] for tune in tunes), key=len), [], [], []),
+        0.0,
     )
+    for voices in tunes:
+        for index, voice in enumerate(voices):
+            for note in voice.notes:
+                note.start, note.end, note.staff = note.start + now, note.end + now, note.staff + index
+            whole.notes += voice.notes
+        whole.bars += [replace(bar, start=bar.start + now) for bar in voices[0].bars]
+        whole.tempos += [(at + now, per_minute) for at, per_minute in voices[0].tempos]
+        now = max((note.end for voice in voices for note in voice.notes), default=now)
+    whole.notes.sort(key=lambda note: note.start)
+    return whole
+
+
+def _played(written: _Listing) -> _Listing:
+    """With its repeats and jumps taken. A grace note before a barline goes with the bar after it."""
+    starts = [bar.start for bar in written.bars]
+    lengths = np.diff(starts, append=max([note.end for note in written.notes] + starts, default=0)).tolist()
+    by_bar: dict[int, list[_Note]] = {}
+    for note in written.notes:
+        by_bar.setdefault(
+            max(bisect.bisect(starts, (note.end if note.grace else note.start) + 1e-6) - 1, 0), []
+        ).append(note)
+    played, now = _Listing(written.staves, [], [], []), 0.0
+    for index in order_of_play(written.bars):
+        shift, tempo = now - starts[index], bisect.bisect(written.tempos, (starts[index], math.inf))
+        played.notes += [
+            copy.replace(one, start=one.start + shift, end=one.end + shift) for one in by_bar.get(index, [])
+        ]
+        played.bars.append(replace(written.bars[index], start=now))
+        tempos = written.tempos[max(tempo - 1, 0) : bisect.bisect(written.tempos, (starts[index] + lengths[index], 0))]
+        played.tempos += [(max(at + shift, now), per_minute) for at, per_minute in tempos]
+        now += lengths[index]
+    played.notes.sort(key=lambda note: note.start)
+    return played
 
 
 def _ticks(quarters: float) -> int:

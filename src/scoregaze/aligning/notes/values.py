@@ -5,7 +5,7 @@ values add up to, they are taken. The other bars are searched, with what the fil
 """
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -16,14 +16,14 @@ from scoregaze.aligning.bars.timing import BarsBySystem
 from scoregaze.aligning.notes.links import Links
 from scoregaze.aligning.notes.strict import advice_of, plain_values, quarter_scale
 from scoregaze.notation.advice import no_advice
-from scoregaze.notation.bars import SolvedBar, bar_symbols, printed_bars
+from scoregaze.notation.bars import PrintedBar, SolvedBar, bar_symbols, printed_bars
 from scoregaze.notation.rhythm.chords import find_chords
 from scoregaze.notation.rhythm.meters import Meter, read_rhythms
 from scoregaze.notation.score import PrintedSystem
 from scoregaze.notation.written import as_seen, write_rhythm
 from scoregaze.reference.onsets import Onsets
 
-METER_REACH_BARS = 4
+METER_REACH_BARS = 8
 SAME_LENGTH, USUAL_LENGTHS = 0.01, (0.7, 1.4)  # as shares of the bars around
 # The chance that a bar's count is right, if its rhythm and its time in the file both bear it out, or one, or neither.
 PLAIN_CHANCE, ADDS_UP_CHANCE, MISFIT_CHANCE = 0.9999, 0.998, 0.97
@@ -33,42 +33,53 @@ def find_values(
     bars: BarsBySystem, links: Mapping[PrintedSystem, Links], onsets: Onsets, is_arrangement: bool
 ) -> dict[PrintedSystem, np.ndarray]:
     """Of WRITTEN, for the systems of one document. It sets the bars' signs, printed lengths and counts."""
-    scale = None if is_arrangement else quarter_scale(links, onsets)
     written, advice = {system: as_seen(system.heads) for system in bars}, {}
-    for system, own in links.items() if scale else ():
-        advice[system] = advice_of(system, bars[system], own, onsets, scale or 1)
-    for _, on_page in itertools.groupby(advice, lambda system: system.page):
-        plain_values({system: (bars[system], advice[system], written[system]) for system in on_page}, scale or 1)
+    if not is_arrangement and (scale := quarter_scale(links, onsets)):
+        advice = {system: advice_of(system, bars[system], own, onsets, scale) for system, own in links.items()}
+        for _, on_page in itertools.groupby(advice, lambda system: system.page):
+            plain_values({system: (bars[system], advice[system], written[system]) for system in on_page}, scale)
     every = list(itertools.chain(*bars.values()))
     shares = _length_shares(every)
     for bar, share in zip(every, shares, strict=True):
-        if abs(share - 1) > SAME_LENGTH or bar.count != 1:  # it may be a pickup, or split
+        bar.count_chance = PLAIN_CHANCE
+        if abs(share - 1) > SAME_LENGTH or bar.count != 1 or not bar.right.belief:  # it may be a pickup, or split
             bar.quarters = None
-    printed = []
-    for system, own in bars.items():
-        told = advice[system].copy() if system in advice else no_advice(system.heads)
-        is_open = np.array([bar.quarters is None and system.is_legible for bar in own])
-        told["belief"] *= is_open[np.searchsorted([bar.left.x for bar in own[1:]], system.heads["x"])]
-        chords = find_chords(system, told) if is_open.any() else []
-        printed += printed_bars(system, chords, [own[0].left, *(bar.right for bar in own)])
-    for bar, source in zip(every, printed, strict=True):
-        bar.signs, bar.count_chance = source.signs, PLAIN_CHANCE
-    solved = {}
-    unknown = [index for index, bar in enumerate(every) if bar.quarters is None]
-    symbols = {
-        index: bar_symbols(printed[index - 1] if index else None, *[*printed[index : index + 2], None][:2])
-        for index in unknown
-    }
-    for index in unknown:
-        if meter := _meter_nearby(every, index):
-            solved[index] = SolvedBar(printed[index], symbols[index], meter, symbols[index].rhythm(meter.quarters))
-    unknown = [index for index in unknown if index not in solved]
-    for index, (meter, rhythm) in zip(unknown, read_rhythms([symbols[index] for index in unknown]), strict=True):
-        solved[index] = SolvedBar(printed[index], symbols[index], meter, rhythm)
-    for index, bar in solved.items():
-        write_rhythm(written[bar.printed.system], bar)
-        _count(every[index], bar, solved.get(index - 1), shares[index])
+    solved = _solve_open_bars(every, [one for system in bars for one in _printed(bars[system], advice.get(system))])
+    for index, own in solved.items():
+        write_rhythm(written[own.printed.system], own)
+        _count(every[index], own, solved.get(index - 1), shares[index])
     return written
+
+
+def _printed(bars: list[AlignedBar], advice: np.ndarray | None) -> Iterator[PrintedBar]:
+    """A system's bars, with chords only in those whose length is still open. It sets their signs."""
+    system = bars[0].system
+    advice = no_advice(system.heads) if advice is None else advice.copy()
+    is_open = np.array([bar.quarters is None and system.is_legible for bar in bars])
+    advice["belief"] *= is_open[np.searchsorted([bar.left.x for bar in bars[1:]], system.heads["x"])]
+    chords = find_chords(system, advice) if is_open.any() else []
+    barlines = [bars[0].left, *(bar.right for bar in bars)]
+    for bar, printed in zip(bars, printed_bars(system, chords, barlines), strict=True):
+        bar.signs = printed.signs
+        yield printed
+
+
+def _solve_open_bars(bars: list[AlignedBar], printed: list[PrintedBar]) -> dict[int, SolvedBar]:
+    """By index. Those with no plain bar nearby find their meter among themselves."""
+    symbols = {
+        index: bar_symbols(before, own, after)
+        for index, (before, own, after) in enumerate(zip([None, *printed], printed, [*printed[1:], None], strict=False))
+        if bars[index].quarters is None
+    }
+    meters = {index: _meter_nearby(bars, index) for index in symbols}
+    read = {}
+    for index, meter in meters.items():
+        if meter:
+            search = symbols[index].rhythm if bars[index].start is None else symbols[index].advised
+            read[index] = (meter, search(meter.quarters))
+    others = [index for index in symbols if index not in read]
+    read |= zip(others, read_rhythms([symbols[index] for index in others]), strict=True)
+    return {index: SolvedBar(printed[index], own, *read[index]) for index, own in symbols.items()}
 
 
 def _length_shares(bars: Sequence[AlignedBar]) -> list[float]:

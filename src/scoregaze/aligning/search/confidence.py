@@ -1,5 +1,10 @@
-"""How far each placed system is to be trusted, and where else in the reference it may be."""
+"""How far each placed system is to be trusted, and where else in the reference it may be.
 
+The confidence is the product of the chances that its place, its order and its first bar number are right. That of its
+place is a logistic model, whose weights `python -m training.confidence.places` fits.
+"""
+
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,15 +16,12 @@ from scoregaze.aligning.model.hypothesis import Hypothesis
 from scoregaze.aligning.model.phrases import Phrase, phrases_of
 from scoregaze.aligning.search.documents import SAME_PLACE_QUARTERS
 from scoregaze.aligning.search.locating import Located
-from scoregaze.aligning.search.verdict import Agreement, Verdict, runs
+from scoregaze.aligning.search.verdict import Agreement, runs
 from scoregaze.notation.pitches import is_struck
 from scoregaze.notation.score import PrintedSystem
 
-# A system's logit rises with its own agreement, and with that of each neighbour.
-OWN_WEIGHT, EVEN_AGREEMENT = 12, 0.62
-NEIGHBOUR_WEIGHT, EVEN_NEIGHBOUR, BEST_NEIGHBOUR = 2, 0.4, 0.85
-UNFINISHED_LOGIT = 0.5
-RUN_SCORE_SCALE = 8
+WEIGHTS, BIAS = (2, 1, 1, 0.5, 0, 0), 4  # for `evidence`
+LEAST_MISSING, NO_NEIGHBOUR_SHARE = 0.05, 0.5
 IN_DOUBT = 0.5
 RIVAL_TEMPER = 1.5
 LEAST_RIVAL_SCORE = -7.5
@@ -29,14 +31,20 @@ def rate(
     matched: dict[PrintedSystem, result.System], located: Located, bars: BarsBySystem, replays: list[Replay]
 ) -> None:
     """Sets the confidence, closeness and the other readings of one document's matched systems."""
-    chances = dict(_chances(located.verdict))
+    chances = {
+        system: 1 / (1 + math.exp(-BIAS - math.sumprod(WEIGHTS, own))) for system, own in evidence(located).items()
+    }
+    last_phrases, latest = {phrase.system: phrase for phrase in located.verdict.placements}, -math.inf
     for system, reported in matched.items():
         chance = chances.get(system, IN_DOUBT) * bars[system][0].number_chance
         if agreement := located.verdict.agreements.get(system):
             reported.closeness = round(_closeness(agreement, located.hypotheses[system]), 3)
         starts = [measure.start for measure in reported.measures if measure.start is not None]
-        if starts != sorted(starts):  # first time through, a system never goes backward
+        # First time through, the music never goes backward, nor leaves a system's last notes out.
+        goes_back = starts != sorted(starts) or (starts[0] <= latest and not system.opens_with_meter)
+        if goes_back or (system in last_phrases and _leaves_notes(last_phrases[system])):
             chance = min(chance, IN_DOUBT)
+        latest = starts[0]
         others = list(_other_readings(system, reported, located, replays)) if located.rivals else []
         reported.other_readings = [reading for reading, _ in others]
         reported.confidence = round(chance / (1 + sum(float(np.exp(score / RIVAL_TEMPER)) for _, score in others)), 3)
@@ -48,19 +56,23 @@ def _closeness(agreement: Agreement, hypothesis: Hypothesis) -> float:
     return float(2 * heads * agreement.note_share / (heads + agreement.note_share))
 
 
-def _chances(verdict: Verdict) -> Iterator[tuple[PrintedSystem, float]]:
-    """The chance that each system is rightly placed, if no other place fits as well."""
-    last_phrases = {phrase.system: phrase for phrase in verdict.placements}
+def evidence(located: Located) -> dict[PrintedSystem, tuple[float, ...]]:
+    """For each system that is believed, what speaks for its place."""
+    verdict, found = located.verdict, dict[PrintedSystem, tuple[float, ...]]()
     for run in runs(verdict.placements):
         systems = list(dict.fromkeys(phrase.system for phrase in run))
-        shares = [verdict.agreements[system].share for system in systems]
+        shares = [NO_NEIGHBOUR_SHARE, *(verdict.agreements[one].head_share for one in systems), NO_NEIGHBOUR_SHARE]
         for index, system in enumerate(systems):
-            logit = OWN_WEIGHT * (shares[index] - EVEN_AGREEMENT)
-            for neighbour in shares[max(index - 1, 0) : index] + shares[index + 1 : index + 2]:
-                logit += NEIGHBOUR_WEIGHT * (min(neighbour, BEST_NEIGHBOUR) - EVEN_NEIGHBOUR)
-            if _leaves_notes(last_phrases[system]):
-                logit = min(logit, UNFINISHED_LOGIT)
-            yield system, float((1 - np.exp(-verdict.run_scores[system] / RUN_SCORE_SCALE)) / (1 + np.exp(-logit)))
+            own = verdict.agreements[system]
+            found[system] = (
+                -math.log(1 + LEAST_MISSING - own.head_share),
+                0 if located.is_arrangement else -math.log(1 + LEAST_MISSING - own.note_share),
+                shares[index] + shares[index + 2],
+                math.asinh(own.score),
+                math.asinh(verdict.run_scores[system]),
+                located.is_arrangement,
+            )
+    return found
 
 
 def _leaves_notes(last: Phrase) -> bool:

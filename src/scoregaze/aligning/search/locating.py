@@ -1,6 +1,6 @@
 """Finds how a document and the reference relate: in which key, with which parts and staves, and then where."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,6 +30,7 @@ REFINED_GUESSES = 2
 UNPRINTED_SHARE = 0.3  # a part with less of its notes in print is another player's
 PRINTED_PRIOR_NOTES = 2
 JUMP_SYSTEMS = 0.4
+PICKED_OUT_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,9 @@ class Search:
     def locate(self, systems: list[PrintedSystem]) -> Located:
         """Note for note if that explains the pages, and else as another arrangement if that explains more."""
         exact = self._note_for_note(systems)
-        inside = _systems_inside(exact, systems)
-        if _is_whole(exact, inside) or not (arranged := self._arrangement.locate(systems)):
+        if _is_picked_out(exact, self._states(self._plain.parts).onsets):
+            exact = replace(exact, verdict=Verdict({}, {}, {}), rivals=[])
+        if _is_whole(exact, _systems_inside(exact, systems)) or not (arranged := self._arrangement.locate(systems)):
             return exact
         states = self._states(self._plain.parts)
         other = Located(arranged[0], states, taken_on_trust(*arranged, states), [], is_arrangement=True)
@@ -130,6 +132,18 @@ class Search:
             for system in systems
             if (bar := self.hints.pins.get((system.page, system.number))) is not None
         }
+
+
+def _is_picked_out(located: Located, offered: Onsets) -> bool:
+    """Whether staves of the print and notes of the file were both left out. Any two pieces may share a bass."""
+    believed = [located.hypotheses[system] for system in located.verdict.agreements]
+    silent = sum(np.count_nonzero(one.assumed["silent"]) for one in believed)
+    if silent <= PICKED_OUT_SHARE * sum(len(one.heads) for one in believed):
+        return False
+    onsets = located.states.onsets
+    edges = [onsets.position_times.take((one.start, one.end)) for one in located.verdict.placements.values()]
+    in_file = np.diff(np.searchsorted(offered.notes["start"], edges)).sum()
+    return bool(located.verdict.total.notes_found < (1 - PICKED_OUT_SHARE) * in_file)
 
 
 def _systems_inside(located: Located, systems: list[PrintedSystem]) -> list[PrintedSystem]:

@@ -105,13 +105,10 @@ class _Stemmed(NamedTuple):
 
 def find_chords(system: PrintedSystem, advice: np.ndarray | None = None) -> list[Chord]:
     """From left to right. `advice` is of ADVICE."""
-    chords, is_advised = _rests(system), advice is not None
     advice = no_advice(system.heads) if advice is None else advice
+    chords, times = _rests(system), advice[["beat", "sounding"]].tolist()
     for (staff, stem), heads in _by_stem(system, advice["belief"]).items():
-        for group in _on_one_stem(heads, stem):
-            chords.append(_chord(staff, stem, group))
-            if is_advised:
-                _advise(chords[-1], advice[["beat", "sounding"]][chords[-1].heads].tolist(), group)
+        chords += [_chord(staff, stem, group, times) for group in _on_one_stem(heads, stem)]
     chords.sort(key=lambda chord: chord.x)
     _set_spans(chords)
     _join_beams(chords)
@@ -146,24 +143,21 @@ def _rests(system: PrintedSystem) -> list[Chord]:
     return rests
 
 
-def _advise(chord: Chord, times: list[tuple[float, float]], heads: list[_Stemmed]) -> None:
-    """A head that two voices share is held for the longer of its lengths, so the file says nothing of either."""
-    beats = [beat for beat, _ in times if not math.isnan(beat)]
-    chord.beat = statistics.median_low(beats) if beats else None
-    own = [held for (_, held), head in zip(times, heads, strict=True) if held > 0 and head.shared < SECOND_STEM]
-    if not own:
-        return
-    held, mean = statistics.median_low(own), _together(heads)
+def _held_lengths(mean: _Stemmed, held: float) -> list[Length]:
+    """The lengths of a chord that a file holds for so many quarters."""
 
     def cost(length: Length) -> float:
         share = held / (VALUE_QUARTERS.item(length.value) * (2 - 0.5**length.dots))
-        if any(HELD_SHARES[0] < share * ratio < HELD_SHARES[1] for ratio in (1, 1.5)[: 1 + (not length.dots)]):
+        if HELD_SHARES[0] < share < HELD_SHARES[1] or (
+            not length.dots and HELD_SHARES[0] < 1.5 * share < HELD_SHARES[1]
+        ):
             return length.cost
         return length.cost + (CUT_SHORT_COST if STACCATO_SHARE < share < 1 else HELD_OVER_COST)
 
-    values = [chance + FILE_VALUE_DOUBT for chance in mean.values]
-    costs = {length: cost(length) for length in _lengths(values, mean.dotted, mean.double_dotted)}
-    chord.lengths = sorted(length._replace(cost=own - min(costs.values())) for length, own in costs.items())
+    lengths = _lengths([chance + FILE_VALUE_DOUBT for chance in mean.values], mean.dotted, mean.double_dotted)
+    costs = list(map(cost, lengths))
+    least = min(costs)
+    return sorted(Length(own - least, *length[1:]) for length, own in zip(lengths, costs, strict=True))
 
 
 def _by_stem(system: PrintedSystem, beliefs: np.ndarray) -> dict[tuple[int, int], list[_Stemmed]]:
@@ -236,11 +230,15 @@ def _together(heads: list[_Stemmed]) -> _Stemmed:
     return _Stemmed._make(map(mean, zip(*heads, strict=True)))
 
 
-def _chord(staff: int, stem: int, heads: list[_Stemmed]) -> Chord:
+def _chord(staff: int, stem: int, heads: list[_Stemmed], times: list[tuple[float, float]]) -> Chord:
+    """`times` has the advice on each head of the system: its beat, and how long it is held."""
     mean, leftmost, rightmost = _together(heads), min(heads), max(heads)
     stacked = [head.x for head in heads if abs(head.x - (rightmost if stem < 0 else leftmost).x) < STACKED_SPACES]
     # A dot beside a head that two voices share may be either's alone.
     dot_doubt = SHARED_DOT_DOUBT if all(head.shared > SECOND_STEM for head in heads) else DOT_DOUBT
+    beats = [times[one.head][0] for one in heads if times[one.head][0] >= 0]
+    # A head that two voices share is held for the longer of its lengths, so the file says nothing of either.
+    held = [times[one.head][1] for one in heads if times[one.head][1] > 0 and one.shared < SECOND_STEM]
     return Chord(
         staff,
         sum(stacked) / len(stacked),
@@ -249,13 +247,16 @@ def _chord(staff: int, stem: int, heads: list[_Stemmed]) -> Chord:
         stem,
         max(head.belief for head in heads),
         mean.small,
-        _lengths(mean.values, mean.dotted, mean.double_dotted, dot_doubt),
+        _held_lengths(mean, statistics.median_low(held))
+        if held
+        else _lengths(mean.values, mean.dotted, mean.double_dotted, dot_doubt),
         mean.tuplets,
         Beam(_likeliest(mean.beams)),
         mean.alternates > 0.5,
         any(head.unsigned < 0.5 for head in heads),
         leftmost.with_left,
         rightmost.with_right,
+        beat=statistics.median_low(beats) if beats else None,
     )
 
 

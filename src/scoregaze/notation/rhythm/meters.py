@@ -71,11 +71,19 @@ class BarSymbols:
             best = _best(self, self.free, quarters)
             if best.cost > CLEAN_COST and len(self.chords) <= MOST_CHORDS:
                 wide = solve(self.chords, self.end_x, WIDE, quarters, most_cost=best.cost - 0.01)
-                # A reading that runs over has paid for that already.
-                wide = [one._replace(cost=one.cost - OVERRUN_COST * (one.quarters > quarters)) for one in wide]
-                best = _best(self, [*wide, *self.free], quarters)
+                best = _best(self, [*(_before_overrun(one, quarters) for one in wide), *self.free], quarters)
             self._by_length[quarters] = best
         return self._by_length[quarters]
+
+    def advised(self, quarters: Fraction) -> Rhythm:
+        """The same from one narrow search, which is enough where a file gives the onsets."""
+        found = solve(self.chords, self.end_x, NARROW, quarters)
+        return _best(self, [_before_overrun(one, quarters) for one in found], quarters)
+
+
+def _before_overrun(rhythm: Rhythm, quarters: Fraction) -> Rhythm:
+    """A reading that runs over has paid for that in the search, and is about to again."""
+    return rhythm._replace(cost=rhythm.cost - OVERRUN_COST * (rhythm.quarters > quarters))
 
 
 def sign_beliefs(marks: np.ndarray) -> dict[Meter, float]:

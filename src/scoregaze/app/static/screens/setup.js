@@ -36,7 +36,7 @@ function midiAdvice() {
     link("Mutopia Project", "https://www.mutopiaproject.org/"),
     " or ",
     link("IMSLP", "https://imslp.org/"),
-    ". Notation programs such as MuseScore, Dorico and Sibelius export them, and your teacher can record one on a digital piano.",
+    ". Notation programs such as MuseScore, Dorico and Sibelius export them, and your teacher can record one on a digital piano. A MusicXML, MEI, kern or ABC file does as well.",
   );
 }
 

@@ -1,32 +1,29 @@
-"""Fits the weights of a bar's confidence, on scores that are engraved, worn and photographed, and prints them."""
+"""For `notation/doubts.py`: pages that are worn and photographed, and then read."""
 
 import sys
 import zlib
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
 
 import numpy as np
-from loky import ProcessPoolExecutor
-from loky.process_executor import TerminatedWorkerError
-from sklearn.linear_model import LogisticRegression
 
 from scoregaze.io.pictures import open_documents
 from scoregaze.notation.bars import solve_bars
-from scoregaze.notation.doubts import Doubts, find_doubts
+from scoregaze.notation.doubts import find_doubts
 from scoregaze.notation.reading import read_score
 from scoregaze.notation.transcribing import transcribe
 from scoregaze.vision.detection import detect
 from training.camera import ageing
 from training.camera.scenes import photograph
+from training.confidence import Cases, fit
 from training.engraving.verovio_pages import Engraving, house_style
 
 SCORES = 110
 PHOTO_SHARE, PHOTO_SPACES_PX = 0.3, (7, 11)
 
 
-def read_page(score: Path) -> tuple[np.ndarray, np.ndarray]:
+def read_page(score: Path, _other: Path) -> Cases:
     """The doubts of the bars that add up on a score's first page, and whether each is right."""
     rng = np.random.default_rng(zlib.crc32(score.name.encode()))
     engraving = Engraving(score.read_text(encoding="utf-8"), house_style(rng) | {"expandNever": True})
@@ -48,23 +45,11 @@ def read_page(score: Path) -> tuple[np.ndarray, np.ndarray]:
     read = [{(note.pitch, event.onset, event.quarters) for event in own for note in event.notes} for own in events]
     counted = [bool(own) and bar.adds_up for own, bar in zip(read, bars, strict=True)]
     doubts = find_doubts(solve_bars([system for system in printed.systems() if not system.is_ossia]))
-    return doubts[counted], np.array([own in true.values() for own in read])[counted]
-
-
-def read_pages(scores: Path) -> list[tuple[np.ndarray, np.ndarray]]:
-    found = sorted((path for path in scores.rglob("*") if path.suffix in (".krn", ".musicxml")), key=str)
-    pages, worker = [], ProcessPoolExecutor(1)
-    for score in found[:: max(len(found) // SCORES, 1)]:
-        try:
-            pages.append(worker.submit(read_page, score).result())
-        except ValueError, IndexError, ParseError, TerminatedWorkerError:  # Verovio fails on a few
-            worker = ProcessPoolExecutor(1)
-    # Where most bars differ, the encoding does not say what is printed, as with a transposing part.
-    return [(doubts, right) for doubts, right in pages if right.sum() > len(right) / 4]
+    right = np.array([own in true.values() for own in read])[counted]
+    if right.sum() <= len(right) / 4:
+        raise ValueError("the encoding does not say what is printed, as with a transposing part")
+    return doubts[counted], right
 
 
 if __name__ == "__main__":
-    doubts, right = map(np.concatenate, zip(*read_pages(Path(sys.argv[1])), strict=True))
-    model = LogisticRegression(max_iter=1000).fit(doubts, right)
-    print(f"# {len(right)} bars, {right.mean():.1%} right")
-    print(f"WEIGHTS = {Doubts(*model.coef_[0].round(2).tolist())}\nBIAS = {model.intercept_[0]:.2f}")
+    fit(Path(sys.argv[1]), SCORES, read_page)
