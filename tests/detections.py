@@ -81,8 +81,9 @@ def decoded(systems, sounds, meter=(4, 4), **options):
     return decode_with(systems, midi_bytes(sounds, meter), **options)
 
 
-def decode_with(systems, file, is_at_edges=False, **hints):
+def decode_with(systems, file, is_at_edges=False, problem=None, **hints):
     detection = page(*systems)
+    detection.problem = problem
     for staff in (staff for system in detection.sheets[0].systems for staff in system.staves):
         staff.cut_left = staff.cut_right = is_at_edges
     return decode(read_score([[detection]]), Search(load_reference(file), Hints(**hints), Parameters()))[0]

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from scoregaze.vision.vocabulary import Accidental, Kind, Value
 from tests.aligning.test_rules import SOLO, names, of_kind, true_names
-from tests.detections import decoded, set_out
+from tests.detections import decoded, mark, set_out
 from tests.notation.writing import number
 from training.music.arranging import arranged, delayed, with_rubato
 from training.music.compose import PIANO, random_score
-from training.music.score import Bar, Score
+from training.music.score import Bar, Part, Score
 
 FIRST_BARS = [1, 4, 7, 10]
 
@@ -161,3 +161,15 @@ def test_a_pin_moves_a_system():
 def test_a_scan_that_is_cropped_to_its_staves_is_not_cut_off():
     systems, sounds, _ = piece()
     assert first_bars(decoded(systems, CHANGES["introduction"](sounds), is_at_edges=True)) == FIRST_BARS
+
+
+def test_in_faint_print_the_file_gives_the_key():
+    score = random_score(8, 12, [Part("treble", -4), Part("bass", -4)])
+    systems, (sounds, heads) = set_out(score), score.perform()
+    for staff in (staff for system in systems for staff in system):
+        for head in of_kind(staff, Kind.HEAD):
+            head["accidental"] = np.eye(len(Accidental))[Accidental.NONE]
+        staff += [mark(Kind.KEY_SHARP, x) for x in (3, 3.5, 4)]
+    found = decoded(systems, sounds, problem="unreadable")
+    assert [system.start for system in found] == [0, 6, 12, 18] and {system.transposition for system in found} == {0}
+    assert sum(len(system.notes) for system in found) > 0.9 * len(heads)

@@ -3,13 +3,13 @@
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from cachetools import TTLCache
 
 from scoregaze.errors import ScoregazeError
 from scoregaze.io.pictures import open_documents
+from scoregaze.result import Alignment
 from scoregaze.tracking import Tracker
 
 MAX_CAMERAS = 4
@@ -19,8 +19,8 @@ SWEEP_SEC = 1
 
 
 class _Camera:
-    def __init__(self, midi: Path) -> None:
-        self.tracker = Tracker(midi, live=True)
+    def __init__(self, piece: Alignment) -> None:
+        self.tracker = Tracker(piece, live=True)
         self.lock = threading.Lock()
 
     def close(self) -> None:
@@ -32,22 +32,23 @@ class Cameras:
     """A tracker for each camera that has lately sent a frame. The others are closed, which ends their threads."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._active = TTLCache[tuple[Path, str], _Camera](MAX_CAMERAS, IDLE_SEC, clock)
+        self._active = TTLCache[tuple[str, str], _Camera](MAX_CAMERAS, IDLE_SEC, clock)
         self._open: set[_Camera] = set()
         self._lock, self._is_closing = threading.Lock(), threading.Event()
         self._sweeper = threading.Thread(target=self._sweep, name="scoregaze-cameras", daemon=True)
         self._sweeper.start()
 
-    def update(self, midi: Path, name: str, frame: bytes) -> dict[str, Any]:
+    def update(self, revision: str, piece: Callable[[], Alignment], name: str, frame: bytes) -> dict[str, Any]:
+        """`piece` is asked for only when a camera is new, or the piece has another `revision`."""
         picture = open_documents(frame)[0][0]
         if picture.unit != "px" or picture.width * picture.height > MAX_FRAME_PIXELS:
             raise ScoregazeError("a frame must be a picture of at most 4096 x 2304 pixels")
         pixels = picture.pixels(1)
         with self._lock:
-            camera = self._active.get((midi, name))
-        camera = camera or _Camera(midi)
+            camera = self._active.get((revision, name))
+        camera = camera or _Camera(piece())
         with self._lock:
-            self._active[midi, name] = camera  # which starts its idle time anew
+            self._active[revision, name] = camera  # which starts its idle time anew
             self._open.add(camera)
         with camera.lock:
             return camera.tracker.update(pixels).to_dict()

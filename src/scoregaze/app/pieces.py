@@ -15,9 +15,11 @@ from scoregaze.app.view import in_order_of_play, jpeg, title_of
 from scoregaze.errors import ScoregazeError
 from scoregaze.hints import Hints
 from scoregaze.io.inputs import InputFile
+from scoregaze.io.originals import Originals
 from scoregaze.io.pictures import Picture, open_documents
 from scoregaze.pipeline import Aligner, Seen
 from scoregaze.reference import load_reference
+from scoregaze.result import Alignment
 
 MAX_PAGES = 300
 COVER_SIDE_PX = 800
@@ -167,6 +169,16 @@ class Pieces:
                     edits.set_midi(record, None)
             if self.store.replace(before, record):
                 return self.read(piece)
+
+    def for_cameras(self, piece: str) -> tuple[str, Callable[[], Alignment]]:
+        """The piece's revision, which is quick to find, and a way to its pages, which a tracker then knows."""
+        midi, record = self.midi_path(piece), self.store.load(piece)
+
+        def aligned() -> Alignment:
+            shown, file = self._alignments.of(record).pages, InputFile.of(midi, "")
+            return Alignment(file.name, [one.page for one in shown], Originals([one.picture for one in shown], file))
+
+        return f"{revision(record)}{[(pin.id, pin.bar) for pin in record.pins]}", aligned
 
     def midi_path(self, piece: str) -> Path:
         if not (midi := self.store.load(piece).midi):

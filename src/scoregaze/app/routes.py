@@ -112,7 +112,7 @@ class _Handlers:
         return HTMLResponse(standalone_page(*self._pieces.read(piece)), headers={"content-disposition": "attachment"})
 
     def track(self, request: Request, body: bytes, piece: str, camera: str) -> Any:
-        return self._cameras.update(self._pieces.midi_path(piece), camera, body)
+        return self._cameras.update(*self._pieces.for_cameras(piece), camera, body)
 
     def _answer(self, record: Record, aligned: AlignedPiece) -> dict[str, Any]:
         def address(page: ShownPage, sheet: int | None) -> str:

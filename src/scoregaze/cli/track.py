@@ -23,16 +23,16 @@ WHOLE_SHARE = 0.9  # some headers only estimate the number of frames
 
 @click.command()
 @click.argument("source", metavar="VIDEO|CAMERA")
-@click.argument("midi", required=False, metavar="[MIDI]")
+@click.argument("midi", required=False, metavar="[MIDI|FOLDER]")
 @click.option("-o", "--output", type=Path, metavar="FILE", help="Write .jsonl, or an overlay as .mp4, .mov or .avi.")
 def track(source: str, midi: str | None, output: Path | None) -> None:
     """Follow the notes through a video file, a camera (0 is the first) or a stream's address.
 
-    Without a MIDI file, the pages are read by themselves.
+    Given a folder, it finds each piece among the files there. Without a file, the pages are read by themselves.
 
     Without -o, a pipe gets one line of JSON for each frame as it arrives. Ctrl-C ends a live recording and keeps it.
     """
-    if midi and source.lower().endswith(REFERENCE_ENDINGS):
+    if midi and (source.lower().endswith(REFERENCE_ENDINGS) or Path(source).is_dir()):
         source, midi = midi, source
 
     from scoregaze.export.recording import is_video_path, json_line, recording
@@ -51,7 +51,7 @@ def track(source: str, midi: str | None, output: Path | None) -> None:
         stopped = stack.enter_context(stopping()) if video.is_live else threading.Event()
         show, began = stack.enter_context(_status(video.frame_count)), time.perf_counter()
         for frame in stack.enter_context(contextlib.closing(video.frames())):
-            alignment = tracker.update(frame.rgb)
+            alignment = tracker.update(frame.rgb, frame.time_sec)
             if record:
                 record(frame, alignment)
             elif not sys.stdout.isatty():

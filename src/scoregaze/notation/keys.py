@@ -11,6 +11,8 @@ Keys = list[list[tuple[int, int] | None]]  # by system and staff: at its first h
 
 def with_agreed_keys(systems: list[PrintedSystem]) -> list[PrintedSystem]:
     """Where no signature is in sight, the commonest stands in. One that its neighbours all contradict was misread."""
+    if systems and not systems[0].is_legible:
+        return list(map(_without_key, systems))
     seen = [system.heads[["staff", "key"]].compress(system.heads["key_was_seen"]) for system in systems]
     counts = Counter(key for own in seen for key in own["key"].tolist())
     if len(counts) < 2 and all(len(own) == len(system.heads) for own, system in zip(seen, systems, strict=True)):
@@ -30,6 +32,13 @@ def with_agreed_keys(systems: list[PrintedSystem]) -> list[PrintedSystem]:
                 heads["key"][(heads["staff"] == staff) & (heads["key"] == own[0])] = witnesses[0]
         agreed.append(replace(system, heads=heads))
     return agreed
+
+
+def _without_key(system: PrintedSystem) -> PrintedSystem:
+    """In faint print the signs of a key run together, and accidentals are lost, so only a file can tell them."""
+    heads = system.heads.copy()
+    heads["is_faint"], heads["sign_doubt"] = True, 1
+    return replace(system, heads=heads)
 
 
 def _along(systems: list[PrintedSystem], keys: Keys, index: int, staff: int) -> Iterator[int]:

@@ -16,7 +16,7 @@ OCTAVE_SHIFTS = np.array([0, 1, -1])  # in the order of a head's `ottava` belief
 
 # The odds of other readings against the plain one.
 SEMITONE_DOUBT = 0.04
-KEYLESS_DOUBT = 0.12
+KEYLESS_DOUBT, FAINT_DOUBT = 0.12, 0.3
 DOUBLE_SIGN_SHARE = 0.3
 STEP_DOUBT = 0.003
 LEDGER_DOUBT = 0.01  # more for each ledger line after the first, since engravers spaced them by eye
@@ -77,7 +77,9 @@ def spellings(heads: np.ndarray, context: np.ndarray | None = None) -> Spellings
     pitches = pitches_on(degrees, heads, context) + _SEMITONES
     alterations = np.abs(pitches - natural_pitch(degrees))
     odds = np.ones(degrees.shape)
-    odds[BY_SEMITONE] = np.where(heads["clef_was_seen"], SEMITONE_DOUBT, KEYLESS_DOUBT)
+    odds[BY_SEMITONE] = np.where(
+        heads["is_faint"], FAINT_DOUBT, np.where(heads["clef_was_seen"], SEMITONE_DOUBT, KEYLESS_DOUBT)
+    )
     odds[BY_SEMITONE] *= np.where(alterations[BY_SEMITONE] < 2, 1, DOUBLE_SIGN_SHARE)
     ledger_lines = np.maximum(np.abs(heads["step"]) - FIRST_LEDGER_STEP, 0) / 2
     odds[BY_STEP] = heads["beside"].T + STEP_DOUBT + LEDGER_DOUBT * ledger_lines

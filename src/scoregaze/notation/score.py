@@ -43,6 +43,7 @@ HEAD = np.dtype(
         ("dotted", "?"),
         ("quarters", "f8"),  # by its value and dots, outside any tuplet
         ("stem_up", "?"),
+        ("is_faint", "?"),  # its print is too small or blurred to show a key or an accidental for sure
         ("signed", "?"),  # it has an accidental of its own
         ("accidental", "i8"),  # semitones by the one in force, or UNMARKED
         ("clef", "i8"),  # the degree of the middle line

@@ -42,6 +42,11 @@ def add_reading(
     return sorted(ordered, key=lambda one: sum(_is_above(other.system, one.system) for other in known_systems))
 
 
+def discredited(known: KnownSystem) -> KnownSystem:
+    """So that a better reading overrules it wherever the two differ."""
+    return replace(known, credit=0, note_credits=[0] * len(known.note_credits), fullest=0)
+
+
 def overlap(one: System, other: System) -> bool:
     (left, right), (other_left, other_right) = _ends(one), _ends(other)
     return min(right, other_right) > max(left, other_left) and not (_is_above(one, other) or _is_above(other, one))

@@ -10,6 +10,7 @@ FEATURE_PIXELS = 700_000  # half of each side of 1080p
 THUMBNAIL_PIXELS = 40_000
 FRAME_FEATURES = 1200
 FRAME_FEATURE_LEVELS = 6
+FINE_FEATURE_PIXELS, FINEST_FEATURE_ZOOM, FINE_FEATURES, FINE_FEATURE_LEVELS = 2_100_000, 1.3, 5000, 3
 FEATURE_LEVEL_STEP = 1.3
 FEATURE_EDGE_PX, CORNER_CONTRAST = 16, 12
 DESCRIPTOR_BYTES = 32
@@ -54,8 +55,8 @@ class Motion:
 
 
 class Frame:
-    def __init__(self, grey: np.ndarray) -> None:
-        self.grey = grey
+    def __init__(self, grey: np.ndarray, time_sec: float = 0) -> None:
+        self.grey, self.time_sec = grey, time_sec
         self.size = np.array(grey.shape[::-1])
         self._halves = {0: grey}
 
@@ -74,6 +75,14 @@ class Frame:
         times = self._halvings_to(FEATURE_PIXELS)
         found = Features.of(self.halved(times), FRAME_FEATURES, FRAME_FEATURE_LEVELS)
         return Features(found.points * 2**times + 0.5, found.descriptors)
+
+    @cached_property
+    def fine_features(self) -> Features:
+        """For print that is too small for the usual ones."""
+        zoom = min(np.sqrt(FINE_FEATURE_PIXELS / self.grey.size), FINEST_FEATURE_ZOOM)
+        grey = cv2.resize(self.grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+        found = Features.of(grey, FINE_FEATURES, FINE_FEATURE_LEVELS)
+        return Features((found.points + 0.5) / zoom, found.descriptors)
 
     @cached_property
     def sharpness(self) -> float:

@@ -14,6 +14,10 @@ WIDER_THAN_INK = np.ones((int(3 * SPACE),) * 2, np.uint8)
 SUPPORT_REACH = 4.5 * SPACE
 
 
+def halvings_for(zoom: float) -> int:
+    return max(int(np.log2(zoom / FINEST_ZOOM)), 0)
+
+
 @dataclass(frozen=True)
 class Area:
     """A rectangle of whole cells on the paper."""
@@ -51,7 +55,7 @@ class Area:
 
     def rectify(self, frame: Frame, warp: Warp, zoom: float) -> np.ndarray:
         """The frame laid flat, as ink on even paper: light, shadows and the paper's edge differ from frame to frame."""
-        times = max(int(np.log2(zoom / FINEST_ZOOM)), 0)
+        times = halvings_for(zoom)
         where = cv2.resize(((self.places_px(warp) - 0.5) / 2**times).astype(np.float32), self.size)
         grey = cv2.remap(frame.halved(times), where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return cv2.divide(grey, cv2.morphologyEx(grey, cv2.MORPH_CLOSE, WIDER_THAN_INK), scale=255)
@@ -67,9 +71,13 @@ class Pose:
     warp: Warp
     area: Area
     shown: np.ndarray
-    matches: int
+    anchors: np.ndarray  # those that matched, in the template's pixels
     share: float  # of the telling anchors in the frame
     centre: np.ndarray  # of the matches, on the paper
+
+    @property
+    def matches(self) -> int:
+        return len(self.anchors)
 
     @property
     def space_px(self) -> float:

@@ -1,6 +1,7 @@
 """A sheet of paper that has been read. It is never changed, only replaced, so two threads can share it."""
 
 import itertools
+import math
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -8,16 +9,23 @@ import numpy as np
 
 from scoregaze.result import Point, System
 from scoregaze.shapes import band, is_mirrored, note_places
-from scoregaze.tracking.evidence import KnownSystem, add_reading, agree, overlap
+from scoregaze.tracking.evidence import KnownSystem, add_reading, agree, discredited, overlap
 from scoregaze.tracking.frame import Frame
+from scoregaze.tracking.fusion import SMALL_SPACE_PX, Sample
 from scoregaze.tracking.layout import Layout
 from scoregaze.tracking.pose import Pose
-from scoregaze.tracking.template import Template
+from scoregaze.tracking.probes import Probes
+from scoregaze.tracking.template import SURE_SHARE, Template
 from scoregaze.tracking.warp import SPACE, Warp
 
 LEAST_OVERLAP = 0.3  # of two outlines of one sheet, as a share of the smaller
 WHOLE_SHARE = 0.95  # a reading with fewer of the known notes has not seen the whole sheet
 EDGE_SHARE = 0.01  # of the frame: an outline this near its edge is cut by it
+CLOSER = 1.35
+FULL_MATCH_SEC = 0.25  # at least this often
+STEADY_MATCHES = 1.02  # while they grow by more, the picture is still clearing
+CALM_SPACES_PER_SEC = 45
+LEAST_SAMPLES, MOST_SAMPLES, SAMPLING_SEC = 5, 10, 0.3
 CHANGED_SHARE = 0.6  # of a system's notes, lying on print that differs from the template
 
 
@@ -27,6 +35,8 @@ class SheetReading:
 
     outline: list[Point]
     systems: list[System]
+    piece: str  # the name of its file
+    is_fused: bool = False
 
     @property
     def print_px(self) -> np.ndarray:
@@ -54,6 +64,8 @@ class KnownSheet:
     template: Template
     layout: Layout
     serials: itertools.count[int]
+    piece: str
+    settled_space_px: float = 0  # it is read again only when it is seen a good deal larger than this
 
     @property
     def note_count(self) -> int:
@@ -66,7 +78,28 @@ class SheetView:
 
     sheet: KnownSheet
     pose: Pose
-    velocity_px: np.ndarray = field(default_factory=lambda: np.zeros(2))  # since the frame before
+    velocity_px: np.ndarray = field(default_factory=lambda: np.zeros(2))  # a second
+    probes: Probes | None = None
+    matched_sec: float = -math.inf  # when it last had a full match
+    samples: tuple[Sample, ...] = ()  # while they are gathered for fusing
+
+    @property
+    def is_settled(self) -> bool:
+        return self.pose.space_px < CLOSER * self.sheet.settled_space_px
+
+    @property
+    def wants_fusing(self) -> bool:
+        return self.pose.space_px < SMALL_SPACE_PX and not self.is_settled
+
+    @property
+    def can_be_fused(self) -> bool:
+        enough = (
+            len(self.samples) >= LEAST_SAMPLES and self.matched_sec - self.samples[0].frame.time_sec >= SAMPLING_SEC
+        )
+        return self.wants_fusing and (enough or len(self.samples) == MOST_SAMPLES)
+
+    def settled(self) -> SheetView:
+        return replace(self, sheet=replace(self.sheet, settled_space_px=self.pose.space_px), samples=())
 
     @classmethod
     def first(cls, number: int, read: SheetReading, frame: Frame) -> SheetView | None:
@@ -74,28 +107,39 @@ class SheetView:
         outline, systems = read.on_paper(warp)
         known_systems = add_reading([], systems, f"p{number}", serials)
         template = Template.first(frame, warp, systems)
-        sheet = KnownSheet(
-            number, outline, _is_cut(read, frame), known_systems, template, _layout(outline, known_systems), serials
-        )
+        layout = _layout(outline, known_systems)
+        sheet = KnownSheet(number, outline, _is_cut(read, frame), known_systems, template, layout, serials, read.piece)
         return cls(sheet, pose) if (pose := template.follow(frame, warp)) else None
 
     @classmethod
-    def recognised(cls, sheet: KnownSheet, frame: Frame) -> SheetView | None:
-        return cls(sheet, pose) if (pose := sheet.template.recognise(frame)) else None
+    def recognised(cls, sheet: KnownSheet, frame: Frame, is_far: bool = False) -> SheetView | None:
+        return cls(sheet, pose) if (pose := sheet.template.recognise(frame, is_far)) else None
 
-    def followed(self, frame: Frame) -> SheetView | None:
-        pose = self.sheet.template.follow(frame, self.pose.warp.moved(self.velocity_px), self.pose)
-        if pose is None:
+    def followed(self, frame: Frame, elapsed_sec: float) -> SheetView | None:
+        guess = self.pose.warp.moved(self.velocity_px * elapsed_sec)
+        may_probe = frame.time_sec < self.matched_sec + FULL_MATCH_SEC and not self.wants_fusing
+        if may_probe and self.probes and (pose := self.probes.follow(frame, self.pose, guess)):
+            return replace(self, pose=pose, velocity_px=self._moved_px(pose) / elapsed_sec)
+        if (pose := self.sheet.template.follow(frame, guess, self.pose)) is None:
             return SheetView.recognised(self.sheet, frame)
+        velocity_px, is_clear = self._moved_px(pose) / elapsed_sec, pose.share > SURE_SHARE
+        is_calm = is_clear and np.hypot(*velocity_px) < CALM_SPACES_PER_SEC * pose.space_px
+        is_steady = pose.matches <= STEADY_MATCHES * self.pose.matches and self.matched_sec > -math.inf
+        probes = Probes.of(self.sheet.template, pose) if is_calm and is_steady and not self.wants_fusing else None
+        samples = (*self.samples, Sample(frame, pose.warp)) if is_calm and self.wants_fusing else self.samples
+        return SheetView(self.sheet, pose, velocity_px, probes, frame.time_sec, samples[-MOST_SAMPLES:])
+
+    def _moved_px(self, pose: Pose) -> np.ndarray:
         centre = pose.centre[None]
-        return SheetView(self.sheet, pose, (pose.warp.to_frame(centre) - self.pose.warp.to_frame(centre))[0])
+        return (pose.warp.to_frame(centre) - self.pose.warp.to_frame(centre))[0]
 
     def with_reading(self, read: SheetReading, frame: Frame) -> SheetView | None:
         """The sheet with one more reading of it, or None if another page has taken its place."""
         sheet, (outline, systems) = self.sheet, read.on_paper(self.pose.warp)
-        if any(self._contradicts(system) for system in systems):
+        if not read.is_fused and any(self._contradicts(system) for system in systems):
             return None
-        known_systems = add_reading(sheet.known_systems, systems, f"p{sheet.number}", sheet.serials)
+        earlier = list(map(discredited, sheet.known_systems)) if read.is_fused else sheet.known_systems
+        known_systems = add_reading(earlier, systems, f"p{sheet.number}", sheet.serials)
         heads, known = note_places(systems), note_places([one.system for one in known_systems])
         is_cut = _is_cut(read, frame) or len(heads) < WHOLE_SHARE * len(known)
         if is_cut and sheet.is_outline_cut:
@@ -103,9 +147,8 @@ class SheetView:
         elif not sheet.is_outline_cut and (is_cut or sheet.note_count > WHOLE_SHARE * len(known)):
             outline, is_cut = sheet.outline, False
         template = sheet.template.repainted(frame, self.pose, [one.system for one in known_systems], heads)
-        sheet = KnownSheet(
-            sheet.number, outline, is_cut, known_systems, template, _layout(outline, known_systems), sheet.serials
-        )
+        sheet = replace(sheet, outline=outline, is_outline_cut=is_cut, known_systems=known_systems, template=template)
+        sheet = replace(sheet, layout=_layout(outline, known_systems), piece=read.piece, settled_space_px=0)
         return (
             replace(self, sheet=sheet, pose=pose)
             if (pose := template.follow(frame, self.pose.warp, self.pose))
@@ -134,11 +177,11 @@ class SheetView:
         return ((points > outline.min(axis=0)) & (points < outline.max(axis=0))).all(axis=1) | self.sheet.is_outline_cut
 
     def accounts_for(self, staff_px: np.ndarray) -> np.ndarray:
-        """Which of these points lie on a system that is placed in the file and shows as it did."""
+        """Which of these points lie on a system that shows as it did, and is placed in the file or never will be."""
         points, area = self.pose.warp.to_paper(staff_px), self.pose.area
         placed = np.zeros(area.cells, np.uint8)
         for one in self.sheet.known_systems:
-            if one.system.start is not None:
+            if one.system.start is not None or self.is_settled:
                 cv2.fillPoly(placed, [np.stack(area.cells_at(band(one.system))[::-1], axis=1).astype(np.int32)], 1)
         return (placed[area.cells_at(points)] > 0) & self.pose.shows(points)
 
@@ -150,6 +193,14 @@ class SheetView:
         heads, old = note_places([system]), note_places(known)
         heads = heads[(heads[:, 0] > old[:, 0].min()) & (heads[:, 0] < old[:, 0].max())]
         return bool(np.sum(~self.pose.shows(heads)) > CHANGED_SHARE * len(heads))
+
+
+def given_sheet(number: int, read: SheetReading, frame: Frame) -> KnownSheet:
+    """A sheet that was aligned beforehand. Its notes keep their ids, and it is never read."""
+    outline, systems = read.on_paper(warp := read.levelling())
+    known = [KnownSystem("", system, 0, [], 0) for system in systems]
+    template, layout = Template.first(frame, warp, systems), _layout(outline, known)
+    return KnownSheet(number, outline, False, known, template, layout, itertools.count(), read.piece, math.inf)
 
 
 def without_doubles(views: list[SheetView]) -> list[SheetView]:

@@ -72,7 +72,7 @@ class Template:
             cv2.fillPoly(printed, [outline], 1)
             cv2.polylines(printed, [outline], True, 1, round(ANCHOR_REACH))
         printed &= cv2.erode(area.enlarge(filled), np.ones((CELL + 1, CELL + 1), np.uint8))
-        relief = _relief(grey)
+        relief = relief_of(grey)
         corners = cv2.goodFeaturesToTrack(relief, 0, ANCHOR_QUALITY, ANCHOR_GAP, mask=printed, blockSize=ANCHOR_BLOCK)
         anchors = np.zeros((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
         seen, where = (cv2.flip(one, 1) if is_mirrored else one for one in (grey, 255 * printed))
@@ -80,8 +80,8 @@ class Template:
         corner = (-area.corners[1, 0], area.corner[1]) if is_mirrored else area.corner
         features = replace(features, points=features.points + corner + 0.5)
         apart = np.linalg.norm((anchors + area.corner)[:, None] - note_places(systems), axis=2)
-        telling = apart.min(axis=1, initial=np.inf) < TELLING_REACH
-        patches = _patches(relief, anchors)
+        telling = apart.min(axis=1, initial=np.inf if apart.size else 0) < TELLING_REACH  # all, if none was read
+        patches = patches_of(relief, anchors)
         return cls(area, grey, filled, relief, anchors, telling, patches, features, is_mirrored, apart.shape[1])
 
     @classmethod
@@ -106,7 +106,7 @@ class Template:
         if len(read) < ALL_SHARE * np.sum(in_frame[area.cells_at(known)]):
             is_clear = in_frame & (area.density(read) > np.maximum(CLEAR_SHARE * near_known, NEAR_NOTE))
         compared = area.enlarge(is_clear & shown)
-        old_depth, new_depth = (cv2.meanStdDev(_relief(grey), mask=compared)[1][0, 0] for grey in (old, new))
+        old_depth, new_depth = (cv2.meanStdDev(relief_of(grey), mask=compared)[1][0, 0] for grey in (old, new))
         # What matches is left alone without good cause, since each repainting could move the print a little.
         differs = cv2.dilate((~shown & (near_known > NEAR_NOTE)).astype(np.uint8), AROUND_DIFFERENCE) > 0
         has_grown = self.note_count < ALL_SHARE * len(known)
@@ -122,15 +122,16 @@ class Template:
         least = min(max(before.share - COVERING_SHARE, LEAST_SHARE), OWN_SHARE) if before else OWN_SHARE
         return pose if pose and pose.share >= least else None
 
-    def recognise(self, frame: Frame) -> Pose | None:
+    def recognise(self, frame: Frame, is_far: bool = False) -> Pose | None:
         """The sheet's pose, wherever in the frame it is."""
-        if min(len(self.features.points), len(frame.features.points)) < LEAST_MATCHES:
+        seen = frame.fine_features if is_far else frame.features
+        if min(len(self.features.points), len(seen.points)) < LEAST_MATCHES:
             return None
         distances, nearest = cv2.batchDistance(
-            self.features.descriptors, frame.features.descriptors, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=2
+            self.features.descriptors, seen.descriptors, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=2
         )
         distinct = distances[:, 0] < DISTINCT_RATIO * distances[:, 1]
-        points, points_px = self.features.points[distinct], frame.features.points[nearest[distinct, 0].astype(int)]
+        points, points_px = self.features.points[distinct], seen.points[nearest[distinct, 0].astype(int)]
         if len(points) < LEAST_MATCHES:
             return None
         # Two matches fix a similarity, so it is found among many false ones; perspective then comes from those near it.
@@ -154,11 +155,11 @@ class Template:
         anchors = self.anchors[tried]
         if len(anchors) < LEAST_MATCHES:
             return None, 0
-        relief = _relief(self.area.rectify(frame, guess, zoom))
+        relief = relief_of(self.area.rectify(frame, guess, zoom))
         found, _, _ = cv2.calcOpticalFlowPyrLK(
             self.relief, relief, anchors, None, winSize=(FLOW_WINDOW,) * 2, maxLevel=FLOW_LEVELS, criteria=FLOW_STOP
         )
-        alike = np.einsum("ij,ij->i", self.patches[tried], _patches(relief, found)) > LEAST_LIKENESS
+        alike = np.einsum("ij,ij->i", self.patches[tried], patches_of(relief, found)) > LEAST_LIKENESS
         fit = guess.refit(anchors[alike] + offset, found[alike] + offset)
         if fit is None or fit[1].sum() < LEAST_MATCHES:
             return None, 0
@@ -174,7 +175,7 @@ class Template:
         count, patches = cv2.connectedComponents(shown.astype(np.uint8))
         shown &= (np.bincount(patches[self.area.cells_at(telling)], minlength=count) >= LEAST_TELLING)[patches]
         share = len(telling) / max(int(self.telling[tried].sum()), 1) if shown.any() else 0
-        pose = Pose(warp, self.area, shown, len(matches), share, centre)
+        pose = Pose(warp, self.area, shown, anchors[alike][agrees], share, centre)
         return pose, float(np.hypot(*(found - anchors)[alike][agrees].T).max())
 
 
@@ -183,13 +184,13 @@ def _with_margin(systems: list[System]) -> np.ndarray:
     return np.array([points.min(axis=0) - MARGIN, points.max(axis=0) + MARGIN])
 
 
-def _relief(grey: np.ndarray) -> np.ndarray:
+def relief_of(grey: np.ndarray) -> np.ndarray:
     """The print without its staff lines, which match anywhere along them and a space too high."""
     smooth = cv2.GaussianBlur(grey, RELIEF_BLUR, 0)
     return cv2.divide(smooth, cv2.blur(smooth, STAFF_LINE_BLUR), scale=PAPER_LEVEL)
 
 
-def _patches(relief: np.ndarray, centres: np.ndarray) -> np.ndarray:
+def patches_of(relief: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """The surroundings of each centre, with no mean and unit length."""
     if not len(centres):
         return np.zeros((0, len(PATCH)), np.float32)

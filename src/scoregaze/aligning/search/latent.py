@@ -5,11 +5,12 @@ import numpy as np
 from scoregaze.aligning.model.hypothesis import Hypotheses, Hypothesis
 from scoregaze.aligning.model.phrases import INSERTED, Phrase, Placements
 from scoregaze.aligning.model.states import States
-from scoregaze.notation.pitches import OCTAVE_SHIFTS, is_struck
+from scoregaze.notation.pitches import OCTAVE_SHIFTS, is_struck, pitches_on, plain_degrees
 from scoregaze.notation.score import PrintedSystem
 from scoregaze.notation.spelling import ALTO, BASS, TENOR, TREBLE
 
 USUAL_CLEFS = (TREBLE, BASS, ALTO, TENOR)
+KEYS = np.array(sorted(range(-7, 8), key=abs))
 LEAST_MISFITS = 2  # a staff with fewer is left as it is
 # Of instruments, beyond one octave either way
 TRANSPOSITIONS = np.array([0, -2, -3, -5, -7, -9, -10, -14, -19, -21, -24, 2, 3, 5, 24])
@@ -40,6 +41,8 @@ def settled(hypotheses: Hypotheses, placements: Placements, states: States) -> H
 
 def _settle(hypothesis: Hypothesis, at: np.ndarray, counted: np.ndarray, staves: int, states: States) -> np.ndarray:
     """`at` has each head's onset, and the `counted` heads are the evidence."""
+    if hypothesis.heads["is_faint"].any():
+        hypothesis = _with_best_key(hypothesis, at, counted, states)
     misfit, assumed = counted & (states.fits(hypothesis.pitches, at) < 0.5), hypothesis.assumed.copy()
     for staff in range(staves):
         mine = hypothesis.heads["staff"] == staff
@@ -49,6 +52,15 @@ def _settle(hypothesis: Hypothesis, at: np.ndarray, counted: np.ndarray, staves:
         elif np.any(counted & mine):
             assumed["silent"][mine] = False
     return assumed
+
+
+def _with_best_key(hypothesis: Hypothesis, at: np.ndarray, counted: np.ndarray, states: States) -> Hypothesis:
+    """One key for all the staves of a system, if that fits better than those that were seen."""
+    told, context = hypothesis[counted], {"key": KEYS[:, None]}
+    pitches = pitches_on(plain_degrees(told.heads, told.assumed), told.heads, context) + told.assumed["transposition"]
+    fits = states.fits(pitches, at[counted]).sum(axis=1)
+    is_better = fits.max() > states.fits(told.pitches, at[counted]).sum() + LEAST_MISFITS / 2
+    return hypothesis.assuming(key=int(KEYS[fits.argmax()])) if is_better else hypothesis
 
 
 def _settle_staff(staff: Hypothesis, told: Hypothesis, at: np.ndarray, has_others: bool, states: States) -> Hypothesis:

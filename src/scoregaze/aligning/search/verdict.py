@@ -15,6 +15,7 @@ LEAST_RUN_SCORE = 22.0
 WHOLE_FILE_SHARE, WHOLE_FILE_SCORE = 0.8, 8.0  # enough for a run that is nearly all of a very short file
 QUOTATION_SCORE = 60.0
 LEAST_AGREEMENTS = ((LEAST_RUN_SCORE, 50.0, 150.0), (0.9, 0.8, 0.6))  # run scores, and the agreement that each needs
+FAINT_ALLOWANCE = 0.2  # of agreement, which misreading alone costs in faint print
 LEAST_END_AGREEMENT = 0.5  # for a system with a neighbour on one side only
 
 
@@ -86,9 +87,12 @@ def judge(
         firm = np.flatnonzero([own.share >= LEAST_END_AGREEMENT or one in pinned for one, own in by_system.items()])
         by_system = dict(list(by_system.items())[firm[0] : firm[-1] + 1] if len(firm) else [])
         total = sum(by_system.values(), Agreement())
-        is_beyond_doubt = is_plain and total.score > QUOTATION_SCORE
+        allowance = FAINT_ALLOWANCE * (not run[0].system.is_legible)
+        is_beyond_doubt = is_plain and total.score > QUOTATION_SCORE * (1 - 2 * allowance)
         is_doubtful = not is_beyond_doubt and _is_quotation(run, path, unplaced, len(states))
-        if (_is_believed(total, states) and not is_doubtful) or (pinned & set(by_system) and total.score > 0):
+        if (_is_believed(total, states, allowance) and not is_doubtful) or (
+            pinned & set(by_system) and total.score > 0
+        ):
             verdict.placements.update({phrase: path[phrase] for phrase in run if phrase.system in by_system})
             for system, own in by_system.items():
                 verdict.agreements[system] = verdict.agreements.get(system, Agreement()) + own
@@ -128,7 +132,7 @@ def _is_quotation(run: list[Phrase], path: Placements, unplaced: set[tuple[int, 
     return (differs_before or differs_after) and len({phrase.system for phrase in run}) <= others
 
 
-def _is_believed(run: Agreement, states: States) -> bool:
+def _is_believed(run: Agreement, states: States, allowance: float) -> bool:
     """Chance finds short or loose likenesses in any long file, but neither a long nor a close one."""
     least_score = WHOLE_FILE_SCORE if run.notes_found > WHOLE_FILE_SHARE * states.weights.sum() else LEAST_RUN_SCORE
-    return bool(run.score >= least_score and run.share >= np.interp(run.score, *LEAST_AGREEMENTS))
+    return bool(run.score >= least_score and run.share + allowance >= np.interp(run.score, *LEAST_AGREEMENTS))
