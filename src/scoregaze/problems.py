@@ -6,7 +6,7 @@ from collections.abc import Collection
 PROBLEMS = {
     "no-staves": "no staves seen with printed notes on them: show the music, flat and in good light",
     "unreadable": "the music is too small or blurred: move closer and hold still",
-    "other-music": "this is other music than the MIDI file's",
+    "other-music": "this is other music than the file's",
 }
 
 

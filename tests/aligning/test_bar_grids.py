@@ -96,8 +96,8 @@ def test_a_later_page_of_a_part_that_opens_with_rests(rests, is_known):
 
 
 def test_a_later_page_takes_its_printed_numbers_whatever_the_file_counts():
-    score = waltz()
+    score = random_score(21, 40, beats=3)
     sounds, heads = score.perform(lead_in_quarters=7)
-    sheet = engrave(score, pageHeight=1400)[1]
+    sheet = engrave(score, pageHeight=1000)[1]
     (page,) = scoregaze.align(sheet.pixels, midi_bytes(sounds, None)).pages
     assert share(sheet.pair(page), heads, lambda note, head: note.measure == head.bar) == 1

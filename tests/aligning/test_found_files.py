@@ -57,6 +57,14 @@ def test_nothing_in_the_file_moves_the_bar_numbers_or_the_order(change):
     assert np.all(np.diff([system.start for system in found]) > 0)
 
 
+def test_an_opening_page_starts_at_1_though_a_late_verse_is_a_little_closer():
+    systems, sounds, _ = piece()
+    introduction = piece(2)[1]
+    varied = [replace(one, pitch=one.pitch + 12 * (index == 30)) for index, one in enumerate(sounds)]
+    found = decoded(systems, [*introduction, *delayed(varied, 48), *delayed(piece(3)[1], 96), *delayed(sounds, 144)])
+    assert first_bars(found) == FIRST_BARS
+
+
 @settings(max_examples=8)
 @given(st.integers(0, 1000), st.integers(-5, 6))
 def test_another_arrangement_matches_in_any_key_and_renames_nothing(seed, semitones):
@@ -173,3 +181,11 @@ def test_in_faint_print_the_file_gives_the_key():
     found = decoded(systems, sounds, problem="unreadable")
     assert [system.start for system in found] == [0, 6, 12, 18] and {system.transposition for system in found} == {0}
     assert sum(len(system.notes) for system in found) > 0.9 * len(heads)
+
+
+def test_a_faint_system_that_is_mostly_misread_takes_its_place_between_its_neighbours():
+    systems, sounds, _ = piece(4)
+    rng = np.random.default_rng(0)
+    for head in (head for staff in systems[1] for head in of_kind(staff, Kind.HEAD)):
+        head["step"] += rng.choice([-1, 1]) * (rng.random() < 0.9)
+    assert [system.start for system in decoded(systems, sounds, problem="unreadable")] == [0, 6, 12, 18]

@@ -283,6 +283,14 @@ def test_without_a_grid_a_system_without_barlines_ends_the_count():
     assert [system.first_measure for system in decoded(unbarred, sounds)] == [1, None, None, None]
 
 
+def test_a_system_whose_barlines_were_all_missed_counts_by_the_grid():
+    systems, sounds, _ = made(parts=SOLO)
+    (staff,) = systems[1]
+    staff[:] = [one for one in staff if one["kind"] != Kind.BARLINE]
+    staff.append(mark(Kind.STAFF_START, staff[-1]["x"] + 3))
+    assert [system.first_measure for system in decoded(systems, sounds)] == [1, 4, 7, 10]
+
+
 def repeated(order):
     score = random_score(13, 12, SOLO)
     score.bars[5].right = "rptend"

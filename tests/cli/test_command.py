@@ -82,7 +82,7 @@ def test_no_music_and_other_music_exit_1_and_say_which(tmp_path):
     [
         (["missing.jpg", MIDI], "missing.jpg: cannot be opened"),
         (["two\nlines\x1b[2J.jpg", MIDI], "two?lines?[2J.jpg: cannot be opened"),
-        ([PHOTO, PHOTO], "no MIDI file"),
+        ([PHOTO, PHOTO], "no MIDI or score file"),
         ([MIDI], "give a picture"),
         ([PHOTO, MIDI, MIDI], "one MIDI file only"),
         ([PHOTO, MIDI, "-o", "out.docx"], "out.docx: the ending must be"),

@@ -113,6 +113,11 @@ def test_a_bar_that_does_not_add_up_is_flagged_and_moves_no_other():
     assert [one.start / TICKS_PER_QUARTER for one in Performance(transcription).passes] == [0, 4, 8, 12, 16]
 
 
+def test_a_bar_with_nothing_on_one_staff_is_flagged():
+    bars = read([staff("2 2", "2 2", "2 2", meter=(4, 4)), staff("1", [], "1", meter=(4, 4))]).bars
+    assert [bar.is_flagged for bar in bars] == [False, True, False]
+
+
 def test_the_rhythm_restores_a_missed_barline_and_drops_a_false_one():
     marks = staff(*["4 4 4 4"] * 6, meter=(4, 4))
     barlines = [one for one in marks if one["kind"] == Kind.BARLINE]

@@ -2,6 +2,7 @@
 
 import sys
 import zlib
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,8 @@ SCORES = 70
 SPACES_PX = (2.3, 9)
 PLAYED_PAGES = 3  # of the file, which keeps it short
 ASTRAY_QUARTERS = 3
+SAME_MUSIC_SHARE = 0.75
+WRONG_WEIGHT = 6  # a wrong file of the same key and style is rare here, and common among users
 
 
 def _sounds(score: LabelledScore, until: float) -> list[Sound]:
@@ -31,6 +34,11 @@ def _sounds(score: LabelledScore, until: float) -> list[Sound]:
     return [
         Sound(start, end, pitch, min(part, 8)) for start, end, pitch, part in notes if start < until and end > start
     ]
+
+
+def _is_same(sounds: list[Sound], *spans: tuple[float, float]) -> bool:
+    first, second = ([one.pitch for one in sounds if start <= one.start <= end] for start, end in spans)
+    return SequenceMatcher(None, first, second, autojunk=False).ratio() > SAME_MUSIC_SHARE
 
 
 def place_page(path: Path, other_path: Path) -> Cases:
@@ -61,16 +69,15 @@ def place_page(path: Path, other_path: Path) -> Cases:
         located = Search(load_reference(midi_bytes(sounds, None)), Hints(), Parameters()).locate(systems)
         times = located.states.onsets.position_times
         for system, row in evidence(located).items():
-            span = spans[system.number]
             placed = [one for phrase, one in located.verdict.placements.items() if phrase.system is system]
-            is_inside = (
-                span[0] - ASTRAY_QUARTERS < times[placed[0].start]
-                and times[placed[-1].end - 1] < span[1] + ASTRAY_QUARTERS
-            )
-            rows.append(row)
-            right.append(is_inside and not any(span is one for one in lacking))
+            there, span = (times[placed[0].start], times[placed[-1].end - 1]), spans[system.number]
+            is_inside = span[0] - ASTRAY_QUARTERS < there[0] and there[1] < span[1] + ASTRAY_QUARTERS
+            # The same music elsewhere is a rival reading, which lowers the confidence by itself.
+            if is_inside or sounds is strange or not _is_same(own, there, (span[0], span[1])):
+                rows.append(row)
+                right.append(is_inside and not any(span is one for one in lacking))
     return np.array(rows), np.array(right)
 
 
 if __name__ == "__main__":
-    fit(Path(sys.argv[1]), SCORES, place_page)
+    fit(Path(sys.argv[1]), SCORES, place_page, WRONG_WEIGHT)

@@ -63,7 +63,7 @@ def deploy(checkpoint: Path, folders: list[Path], path: Path) -> None:
     network.load_state_dict(torch.load(checkpoint)["weights"])
     rng, is_marks = np.random.default_rng(0), isinstance(network, MarksNetwork)
     examples = EXAMPLES[checkpoint.stem](rng)
-    listed = [sorted(folder.glob("*.npz")) for folder in folders]
+    listed = [found for folder in folders if (found := sorted(folder.glob("*.npz")))]
     pages = (LabelledPage.load(rng.choice(listed[index % len(listed)])) for index in range(CALIBRATION_EXAMPLES))
     samples = torch.from_numpy(np.stack([examples.draw(page, page)[0] for page in pages]))
     samples = samples.float() if checkpoint.stem == "staves" else as_ink(samples)

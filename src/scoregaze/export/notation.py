@@ -115,7 +115,7 @@ def _advice(system: PrintedSystem, reported: dict[int, Note | UnmatchedHead]) ->
         beat, quarters = (note.beat, note.quarters) if note.quarters else (np.nan, np.nan)
         clef = CLEFS_BY_NAME.get(note.clef or "", system.heads["clef"][head])
         belief = max(system.heads["belief"][head], PLAYED_BELIEF * isinstance(note, Note))
-        advice[head] = (belief, beat, quarters, *spelling_of(note.name), clef)
+        advice[head] = (belief, beat, quarters, *spelling_of(note.name), clef, isinstance(note, Note) and note.tied)
     return advice
 
 

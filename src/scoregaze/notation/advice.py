@@ -13,11 +13,12 @@ ADVICE = np.dtype(
         ("degree", "i8"),
         ("alteration", "i8"),
         ("clef", "i8"),
+        ("tied", "?"),  # its note is known to be held over
     ]
 )
 
 
 def no_advice(heads: np.ndarray) -> np.ndarray:
-    advice = np.full(len(heads), np.array((0, np.nan, np.nan, UNKNOWN, UNKNOWN, UNKNOWN), ADVICE))
+    advice = np.full(len(heads), np.array((0, np.nan, np.nan, UNKNOWN, UNKNOWN, UNKNOWN, False), ADVICE))
     advice["belief"] = heads["belief"]
     return advice

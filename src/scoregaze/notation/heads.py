@@ -11,7 +11,7 @@ from scoregaze.vision.vocabulary import CLEFS, NO_STEM, Accidental, Kind, Ottava
 CLEF_BELIEF = 0.4
 C_CLEF_BELIEF = 0.2  # the network doubts the small ones
 ONE_CLEF_SPACES = 2
-CLEF_EIGHT_BELIEF = 0.8
+CLEF_EIGHT_BELIEF = 0.6
 KEY_SIGN_BELIEF, CLEAR_KEY_SIGN = 0.25, 0.7
 KEY_GAP_SPACES = 2.1
 KEY_LEAD_SPACES = 4  # after its clef or barline

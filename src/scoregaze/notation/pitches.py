@@ -16,7 +16,7 @@ OCTAVE_SHIFTS = np.array([0, 1, -1])  # in the order of a head's `ottava` belief
 
 # The odds of other readings against the plain one.
 SEMITONE_DOUBT = 0.04
-KEYLESS_DOUBT, FAINT_DOUBT = 0.12, 0.3
+KEYLESS_DOUBT, FAINT_DOUBT = 0.12, 0.15
 DOUBLE_SIGN_SHARE = 0.3
 STEP_DOUBT = 0.003
 LEDGER_DOUBT = 0.01  # more for each ledger line after the first, since engravers spaced them by eye
@@ -83,7 +83,7 @@ def spellings(heads: np.ndarray, context: np.ndarray | None = None) -> Spellings
     odds[BY_SEMITONE] *= np.where(alterations[BY_SEMITONE] < 2, 1, DOUBLE_SIGN_SHARE)
     ledger_lines = np.maximum(np.abs(heads["step"]) - FIRST_LEDGER_STEP, 0) / 2
     odds[BY_STEP] = heads["beside"].T + STEP_DOUBT + LEDGER_DOUBT * ledger_lines
-    shifts = context["octave"] + _OCTAVES[BY_OCTAVE]
+    shifts = context["octave"] - heads["clef_octave"] + _OCTAVES[BY_OCTAVE]
     seen = np.where(np.abs(shifts) < 2, heads["ottava"][np.arange(len(heads)), shifts % 3], 0)
     odds[BY_OCTAVE] = OCTAVE_DOUBT + seen * (context["octave"] % 3 == heads["octave"] % 3)
     odds[BY_TONE] = DOUBLE_SIGN_SHARE * SEMITONE_DOUBT * heads["signed"]

@@ -37,7 +37,8 @@ class _Heads:
             map(WrittenNote, itertools.count(), degrees.tolist(), alterations.tolist(), heads["signed"].tolist())
         )
         self.contexts = heads[["clef", "clef_octave", "key", "octave"]].tolist()
-        self.ties = heads[["tied", "ties_on"]].tolist()
+        tied = heads["tied"] if advice is None else np.maximum(heads["tied"], advice["tied"])
+        self.ties = list(zip(tied.tolist(), heads["ties_on"].tolist(), strict=True))
 
 
 def transcribe(score: PrintedScore, advice: Mapping[PrintedSystem, np.ndarray] | None = None) -> Transcription:

@@ -13,7 +13,7 @@ from scoregaze.notation.spelling import SEMITONES
 from scoregaze.repeats import SignedBar
 from scoregaze.vision.vocabulary import Beam, Value
 
-SURE_BAR = 0.8  # a bar with less confidence is flagged
+SURE_BAR = 0.88  # a bar with less confidence is flagged
 
 
 class Clef(NamedTuple):

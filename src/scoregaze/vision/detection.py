@@ -24,7 +24,7 @@ LEGIBLE_SPACE_PX = 3.8
 HALF_SEEN, CLEARLY_SEEN = 0.2, 0.95
 LEGIBLE_HEAD_SHARE = 0.62  # of the heads half seen, those seen clearly
 LEGIBLE_CLEF_SHARE = 1 / 3
-SHARP = 0.5  # reading begins to fail at about 0.3
+BLURRED, SHARP = 0.3, 0.5  # below the first, the network is sure of heads that it misreads
 
 
 @dataclass
@@ -80,9 +80,8 @@ def _problem(sheets: list[DetectedSheet], space_px: float, grey: np.ndarray, to_
     beliefs = np.concatenate([[], *(staff.of_kind(Kind.HEAD, belief=HALF_SEEN)["belief"] for staff in staves)])
     has_heads = np.sum(beliefs > CLEARLY_SEEN) > LEGIBLE_HEAD_SHARE * len(beliefs)
     clefs = sum(staff.cut_left or len(staff.of_kind(*CLEFS)) > 0 for staff in staves)
-    if has_heads and clefs > LEGIBLE_CLEF_SHARE * len(staves) and space_px >= LEGIBLE_SPACE_PX:
-        return None
-    if not staves or sharpness(staves[len(staves) // 2], grey, to_grey) < SHARP:
+    is_clear = has_heads and clefs > LEGIBLE_CLEF_SHARE * len(staves) and space_px >= LEGIBLE_SPACE_PX
+    if not staves or sharpness(staves[len(staves) // 2], grey, to_grey) < (BLURRED if is_clear else SHARP):
         return "unreadable"
     # Moving closer would not help: these may be empty staves, handwriting or tablature.
     return None if has_heads else "no-staves"

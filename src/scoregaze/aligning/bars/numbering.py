@@ -5,6 +5,7 @@ A number that cannot be known stays None.
 
 import itertools
 from collections.abc import Mapping
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ COUNTED, INFERRED, PINNED = "counted", "inferred", "pinned"
 INFERRED_CHANCE = 0.97  # the file may have an introduction that is out of sight
 INTRODUCTION_SEC = 45
 INDENT_SPACES = 2.5
+VERSE_ONSETS, MOTIF_ONSETS, VERSE_SHARE = 60, 4, 0.6
 
 
 class _Anchor(NamedTuple):
@@ -60,9 +62,21 @@ def _start(passage: Passage, replays: list[Replay]) -> _Anchor | None:
             not stretch.is_close
             or bool(np.ptp(reference.seconds(np.array([began, time]))) < INTRODUCTION_SEC)
             or _is_indented(passage.bars)
+            or _has_verses(stretch)
         )
         is_start |= stretch.bars[0] is first and (opens_file or opens_again)
     return _Anchor(first, 0 if first.is_short else 1) if is_start and not first.system.cut_left else None
+
+
+def _has_verses(stretch: Stretch) -> bool:
+    """Whether the file has played much the same tune already, from within an introduction's length of its start."""
+    onsets = stretch.onsets
+    tune = np.maximum.reduceat(onsets.notes["pitch"], onsets.first_note[:-1]) % 12
+    early = min(int(np.searchsorted(onsets.starts_sec, onsets.starts_sec[0] + INTRODUCTION_SEC)), stretch.start)
+    own = tune[stretch.start : stretch.start + VERSE_ONSETS]
+    blocks = SequenceMatcher(None, tune[: min(early + len(own), stretch.start)].tolist(), own.tolist(), False)
+    shared = sum(block.size for block in blocks.get_matching_blocks() if block.size >= MOTIF_ONSETS)
+    return shared > VERSE_SHARE * len(own)
 
 
 def _is_indented(bars: list[AlignedBar]) -> bool:

@@ -5,7 +5,7 @@ A path gives each column c an onset j, or none. Its score is a log likelihood ra
     score = sum of match(c, j) over the columns with an onset of their own
           + sum of T(c) * sum of log(1 - e(h) * (1 - missing_head)) over the heads h of the columns without one
           - sum of skip(j) over the onsets that a phrase passes without a column
-          - sum of jump costs between phrases + bonuses for openings, closings and pins
+          - sum of jump costs between phrases + bonuses for openings, closings, pins and faint print
 
     match(c, j) = T(c) * (sum of log r(h, j) over the heads h of c - unseen_note_cost * notes of j without a head)
                 + spacing(c, j) + barline(c, j)

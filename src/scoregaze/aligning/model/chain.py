@@ -97,7 +97,9 @@ class Chain:
         entry = self._entry(index, positions)
         if not len(self.phrases[index]):
             return entry, entry
-        sweep = self._lattice(index).sweep(entry + self._bonus(index, positions), int(positions[0]))
+        phrase = self.phrases[index]
+        faint_bonus = self.parameters.faint_bonus * len(phrase) * (not phrase.system.is_legible)
+        sweep = self._lattice(index).sweep(entry + self._bonus(index, positions) + faint_bonus, int(positions[0]))
         self._sweeps.pop(index, None)
         if len(positions) < KEPT_SWEEP_ONSETS:
             self._sweeps[index] = sweep

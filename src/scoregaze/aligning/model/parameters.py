@@ -58,6 +58,7 @@ class Parameters:
 
     opening_bonus: float = 4.0  # for a system with a meter sign at the reference's start
     meterless_opening_bonus: float = 1.0
+    faint_bonus: float = 0.4  # for each column of faint print, which often fits badly where it belongs
     closing_bonus: float = 3.0  # for a double barline at its end
     same_system_bonus: float = 1.5  # the rest of a system is seldom other music, unless it is a first ending
     pin_bonus: float = 30.0

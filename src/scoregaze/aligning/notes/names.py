@@ -42,9 +42,7 @@ def _unprinted_octaves(links: Links) -> np.ndarray:
     for staff, octave in {(heads["staff"][head], played[head]) for head in np.flatnonzero(moved)}:
         mine = (heads["staff"] == staff) & (played == octave) & (moved != 0)
         # Many a bracket passes for an octave line, and few files ignore a real one.
-        may_be_printed = octave == heads["clef_octave"][heads["staff"] == staff][0] or (
-            abs(octave) < 2 and heads["ottava"][mine, octave].max() > OCTAVE_LINE_BELIEF
-        )
-        if may_be_printed:
+        line = octave - heads["clef_octave"][heads["staff"] == staff][0]
+        if line == 0 or (abs(line) == 1 and heads["ottava"][mine, line].max() > OCTAVE_LINE_BELIEF):
             moved[mine] = 0
     return moved

@@ -110,7 +110,7 @@ def _count(bar: AlignedBar, solved: SolvedBar, before: SolvedBar | None, length_
         bar.quarters, bar.is_short = float(full), False
         bar.count = grid_count if grid_count and grid_count > 1 else solved.printed.signs.count
         bar.count_chance = UNKNOWN_CHANCE if bar.count == 1 and bar.is_multi_rest else ADDS_UP_CHANCE
-    elif len(bar.system.barlines) == 2 and not bar.right.belief:  # music without barlines
+    elif bar.system.barlines == (bar.left, bar.right) and not bar.right.belief:  # music without barlines
         bar.count_chance = UNKNOWN_CHANCE
     elif solved.quarters > full and not solved.quarters % full and not is_usual:
         bar.count = solved.quarters // full

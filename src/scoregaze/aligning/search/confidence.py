@@ -16,12 +16,12 @@ from scoregaze.aligning.model.hypothesis import Hypothesis
 from scoregaze.aligning.model.phrases import Phrase, phrases_of
 from scoregaze.aligning.search.documents import SAME_PLACE_QUARTERS
 from scoregaze.aligning.search.locating import Located
-from scoregaze.aligning.search.verdict import Agreement, runs
+from scoregaze.aligning.search.verdict import Agreement
 from scoregaze.notation.pitches import is_struck
 from scoregaze.notation.score import PrintedSystem
 
-WEIGHTS, BIAS = (2, 1, 1, 0.5, 0, 0), 4  # for `evidence`
-LEAST_MISSING, NO_NEIGHBOUR_SHARE = 0.05, 0.5
+WEIGHTS, BIAS = (0.3, 1.29, 0.67), -7.35  # for `evidence`
+LEAST_MISSING = 0.05
 IN_DOUBT = 0.5
 RIVAL_TEMPER = 1.5
 LEAST_RIVAL_SCORE = -7.5
@@ -58,21 +58,14 @@ def _closeness(agreement: Agreement, hypothesis: Hypothesis) -> float:
 
 def evidence(located: Located) -> dict[PrintedSystem, tuple[float, ...]]:
     """For each system that is believed, what speaks for its place."""
-    verdict, found = located.verdict, dict[PrintedSystem, tuple[float, ...]]()
-    for run in runs(verdict.placements):
-        systems = list(dict.fromkeys(phrase.system for phrase in run))
-        shares = [NO_NEIGHBOUR_SHARE, *(verdict.agreements[one].head_share for one in systems), NO_NEIGHBOUR_SHARE]
-        for index, system in enumerate(systems):
-            own = verdict.agreements[system]
-            found[system] = (
-                -math.log(1 + LEAST_MISSING - own.head_share),
-                0 if located.is_arrangement else -math.log(1 + LEAST_MISSING - own.note_share),
-                shares[index] + shares[index + 2],
-                math.asinh(own.score),
-                math.asinh(verdict.run_scores[system]),
-                located.is_arrangement,
-            )
-    return found
+    return {
+        system: (
+            -math.log(1 + LEAST_MISSING - located.verdict.agreements[system].head_share),
+            math.asinh(located.verdict.agreements[system].score),
+            math.asinh(located.verdict.run_scores[system]),
+        )
+        for system in dict.fromkeys(phrase.system for phrase in located.verdict.placements)
+    }
 
 
 def _leaves_notes(last: Phrase) -> bool:

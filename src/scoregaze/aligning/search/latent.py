@@ -94,13 +94,14 @@ def _best_clefs(told: Hypothesis, at: np.ndarray, states: States) -> tuple[float
     unseen = clefs[:, None] != heads["clef"]
     scores = np.log(given.misfit + states.fits(told.sounding((clefs + 7 * octaves)[:, None] + heads["step"]), at))
     scores -= unseen * np.where(heads["clef_was_seen"], given.against_seen_clef_cost, given.against_usual_clef_cost)
-    scores -= given.against_seen_octave_cost * (1 - heads["ottava"][:, octaves].T)
+    lines = (octaves[:, None] - heads["clef_octave"]) % len(OCTAVE_SHIFTS)
+    scores -= given.against_seen_octave_cost * (1 - heads["ottava"][np.arange(len(heads)), lines])
     at_seen_clef = given.octave_change_cost * (octaves[:, None] != octaves)
     elsewhere = at_seen_clef + given.clef_change_cost * (clefs[:, None] != clefs)
     changes = [at_seen_clef if change else elsewhere for change in np.diff(heads["clef"]).tolist()]
     totals = scores.T.copy()
     totals[0] -= given.clef_change_cost * unseen[:, 0] * heads["clef_was_seen"][0]
-    totals[0] -= given.octave_change_cost / 2 * (octaves != 0)
+    totals[0] -= given.octave_change_cost / 2 * (octaves != heads["clef_octave"][0])
     for head, costs in enumerate(changes):
         totals[head + 1] += (totals[head] - costs).max(axis=1)
     path = [totals[-1].argmax()]

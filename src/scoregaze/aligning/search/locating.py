@@ -15,7 +15,7 @@ from scoregaze.aligning.model.states import States
 from scoregaze.aligning.search.guesses import Guess, Trial, other_guesses
 from scoregaze.aligning.search.latent import settled
 from scoregaze.aligning.search.rescue import rescued
-from scoregaze.aligning.search.verdict import Verdict, judge, runs, taken_on_trust
+from scoregaze.aligning.search.verdict import FAINT_ALLOWANCE, Verdict, judge, runs, taken_on_trust
 from scoregaze.hints import Hints
 from scoregaze.notation.score import PrintedSystem
 from scoregaze.notation.spelling import likeliest_key
@@ -76,8 +76,10 @@ class Search:
 
     def _note_for_note(self, systems: list[PrintedSystem]) -> Located:
         found = self._refine(systems, self._plain)
-        total = found.verdict.total
-        if min(total.head_share, found.plain_share) > GOOD_HEAD_SHARE and total.note_share > GOOD_NOTE_SHARE:
+        total, left_out = found.verdict.total, set(systems) - set(found.verdict.agreements)
+        is_whole_and_faint = all(one.is_ossia for one in left_out) and not any(one.is_legible for one in systems)
+        head_share = total.head_share + FAINT_ALLOWANCE * is_whole_and_faint
+        if min(head_share, found.plain_share) > GOOD_HEAD_SHARE and total.note_share > GOOD_NOTE_SHARE:
             return found
         others = [self._refine(systems, guess) for guess in self._promising_guesses(systems)]
         return max([found, *others], key=lambda one: one.verdict.total.score)
