@@ -21,8 +21,10 @@ from scoregaze.app.server import serving
 from scoregaze.app.store import Store
 from scoregaze.evaluation import read_cases
 from scoregaze.example import MIDI, PHOTO
+from scoregaze.reference import load_reference
 from tests.app.driving import call
 from tests.cli.test_track_command import write_video
+from tests.sounds import has_instruments, rng, take, write_wav
 from training.camera.made import engrave
 from training.music.compose import random_score
 from training.music.score import midi_bytes
@@ -31,7 +33,7 @@ from training.music.score_mei import mei_of
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TIMEOUT_SEC = 240
-TOOLS = {"curl": "curl", "jq": "jq", "-m training scores": "lilypond"}  # for its fonts
+TOOLS = {"curl": "curl", "jq": "jq", "-m training scores": "lilypond", "concert.wav": "fluidsynth"}
 
 
 def examples(page, language):
@@ -55,6 +57,8 @@ def files(tmp_path_factory):
         (folder / name).write_bytes(midi_bytes(score.perform()[0]))
     cv2.imwrite(str(folder / "frame.jpg"), first[:1080])
     write_video(folder / "clip.mp4", [cv2.cvtColor(first[:1080], cv2.COLOR_GRAY2BGR)] * 4)
+    if has_instruments:
+        write_wav(folder / "concert.wav", take((0, 4), reference=load_reference(folder / "piece.mid")).sound(rng()))
     (folder / "pairs.csv").write_text("page2.jpg,piece.mid\n")
     (folder / "scores" / "study.mei").write_text(mei_of(random_score(41, 12)))
     Image.fromarray(second).save(folder / "plates" / "page.pdf")
@@ -128,6 +132,8 @@ def test_the_shell_examples_run(page, home):
 @pytest.mark.parametrize("page", pages_with("python"))
 def test_the_python_examples_run(page, home, capsys):
     source = "\n".join(examples(page, "python"))
+    if "concert.wav" in source and not has_instruments:
+        pytest.skip("the instruments are not installed")
     exec(source, {})
     assert "assert" in source or capsys.readouterr().out
 

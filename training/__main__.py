@@ -8,9 +8,11 @@ import sys
 from pathlib import Path
 
 import scoregaze.vision
+from scoregaze.networks import shipped
 
 # The shares of the time that each network gets, on engraved pages and then on all pages.
 SCHEDULE = {"staves": (0.08, 0.14), "marks": (0.29, 0.46), "numbers": (0.02, 0.01)}
+NOTES_SHARE, NOTES_RATE = 0.15, 0.008  # of the same time, on top of it
 REAL_SHARE = 0.35  # of the examples, once there are real ones
 MIXED_RATE = 0.002
 CHECKPOINTS = Path(__file__).with_name("checkpoints")
@@ -57,15 +59,24 @@ def rebuild(scores: Path, scans: Path, plates: Path, folder: Path, minutes: floa
     return _train(1, folder / "final", minutes, shares, "--start", start, "--rate", MIXED_RATE)
 
 
+def rebuild_notes(scores: Path, sounds: Path, folder: Path, output: Path, minutes: float, go_on: bool) -> None:
+    _run("training.sound.clips", scores, sounds, clips := folder / "clips")
+    options = ["--start", CHECKPOINTS, "--rate", NOTES_RATE / 2] if go_on else ["--rate", NOTES_RATE]
+    _run("training.networks.fit", output, "notes", "--minutes", minutes, "--pages", clips, 1, *options, **KEEP_MEMORY)
+    _run("training.networks.deploy", output / "notes.pt", clips)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m training", description=__doc__)
     for name in ("scores", "scans", "plates", "folder"):
         parser.add_argument(name, type=Path, metavar=name.upper())
-    parser.add_argument("--minutes", type=float, default=600, help="to spend on training, in all")
+    parser.add_argument("--minutes", type=float, default=600, help="to spend on the networks that see")
+    parser.add_argument("--sounds", type=Path, default="/usr/share/sounds/sf2", help="SoundFonts and piano samples")
     parser.add_argument("--go-on", action="store_true", help="start from the shipped weights, not from nothing")
     parser.add_argument("--trial", action="store_true", help="leave the shipped weights as they are")
     given = parser.parse_args()
     final = rebuild(given.scores, given.scans, given.plates, given.folder, given.minutes, given.go_on)
-    for name in () if given.trial else SCHEDULE:
-        shutil.copy(final / f"{name}.onnx", PACKAGE)
+    rebuild_notes(given.scores, given.sounds, given.folder, final, NOTES_SHARE * given.minutes, given.go_on)
+    for name in () if given.trial else (*SCHEDULE, "notes"):
+        shutil.copy(final / f"{name}.onnx", shipped(name))
         shutil.copy(final / f"{name}.pt", CHECKPOINTS)

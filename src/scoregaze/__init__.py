@@ -4,6 +4,8 @@
     align           photos, scans or a PDF, and a MIDI file -> Alignment
     Tracker         video frames, and a MIDI file -> an Alignment for each frame
     Library         pictures, and a folder of MIDI files -> the files that fit, each as a Match
+    Listener        live sound, and a MIDI file -> the place in it, as Heard
+    sync            a recording, and a MIDI file -> Synced: the place at each moment
     Alignment       the result: Page > System > Staff, Measure and Note. `save` writes every export
     ScoregazeError  what is raised for an input that cannot be used
 
@@ -18,28 +20,39 @@ from scoregaze.errors import ScoregazeError
 
 if TYPE_CHECKING:
     from scoregaze.library import Library, Match
+    from scoregaze.listening.listener import Heard, Listener
+    from scoregaze.listening.marking import Mark
+    from scoregaze.listening.syncing import sync
     from scoregaze.pipeline import align, read
     from scoregaze.result import Alignment, Measure, Note, Page, Staff, System
+    from scoregaze.synced import Synced
     from scoregaze.tracking import Tracker
 
 __all__ = [
     "Alignment",
+    "Heard",
     "Library",
+    "Listener",
+    "Mark",
     "Match",
     "Measure",
     "Note",
     "Page",
     "ScoregazeError",
     "Staff",
+    "Synced",
     "System",
     "Tracker",
     "align",
     "read",
+    "sync",
 ]
 
 # These load on first use, with NumPy and OpenCV, so that `scoregaze --help` is quick.
 _HOMES = {"align": "pipeline", "read": "pipeline", "Library": "library", "Match": "library", "Tracker": "tracking"}
 _HOMES |= dict.fromkeys(("Alignment", "Measure", "Note", "Page", "Staff", "System"), "result")
+_HOMES |= dict.fromkeys(("Listener", "Heard"), "listening.listener")
+_HOMES |= {"Mark": "listening.marking", "sync": "listening.syncing", "Synced": "synced"}
 
 
 def __getattr__(name: str) -> Any:

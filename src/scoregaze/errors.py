@@ -1,4 +1,4 @@
-"""The one error that scoregaze raises on purpose, and how libraries report a lack of memory."""
+"""The errors that scoregaze raises on purpose, and how libraries report a lack of memory."""
 
 import re
 
@@ -13,6 +13,10 @@ _NO_MEMORY = re.compile(
 
 class ScoregazeError(Exception):
     """An input cannot be used. The message is one line that names the file and the cause."""
+
+
+class NotHeardError(ScoregazeError):
+    """A recording is not of the reference's music."""
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -7,13 +7,24 @@ from scoregaze.app.pieces import Pieces
 from scoregaze.app.server import serving
 from scoregaze.app.store import Store
 from tests.app.driving import User, film, launch
+from tests.sounds import write_wav
 
 
 @pytest.fixture(scope="package")
-def browser(tmp_path_factory):
+def camera_file(tmp_path_factory):
+    return tmp_path_factory.mktemp("camera") / "example.mjpeg"
+
+
+@pytest.fixture
+def microphone(camera_file):
+    """Sets what the microphone will hear."""
+    return lambda sound: write_wav(camera_file.with_suffix(".wav"), sound)
+
+
+@pytest.fixture(scope="package")
+def browser(camera_file):
     if not shutil.which("chromium"):
         pytest.skip("Chromium is not on PATH")
-    camera_file = tmp_path_factory.mktemp("camera") / "example.mjpeg"
     film(camera_file)
     with sync_playwright() as playwright:
         yield launch(playwright, camera_file)

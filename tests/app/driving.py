@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import mimetypes
 import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -32,7 +33,7 @@ LOCATE = """([x, y, width]) => {
 }"""
 DROP = """(files) => {
   const dataTransfer = new DataTransfer();
-  for (const [name, bytes] of files) dataTransfer.items.add(new File([Uint8Array.from(bytes)], name));
+  for (const [name, type, bytes] of files) dataTransfer.items.add(new File([Uint8Array.from(bytes)], name, {type}));
   document.body.firstElementChild.dispatchEvent(new DragEvent("drop", {dataTransfer}));
 }"""
 PAINT = """([selector, x, y]) => {
@@ -42,7 +43,9 @@ PAINT = """([selector, x, y]) => {
 
 
 def launch(playwright, camera_file):
+    """The microphone plays the .wav file beside the camera's, once each time that it is opened."""
     flags = [*FLAGS, f"--use-file-for-fake-video-capture={camera_file}"]
+    flags.append(f"--use-file-for-fake-audio-capture={camera_file.with_suffix('.wav')}%noloop")
     return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
 
 
@@ -125,7 +128,7 @@ class User:
         chooser.value.set_files(files)
 
     def drop(self, paths):
-        files = [[path.name, list(path.read_bytes())] for path in paths]
+        files = [[path.name, mimetypes.guess_file_type(path)[0] or "", list(path.read_bytes())] for path in paths]
         self.page.evaluate(DROP, files)
 
     def keep_loop(self, name):
@@ -183,5 +186,5 @@ class User:
         shares = [point["x"] / self.sheet["width"], point["y"] / self.sheet["height"]]
         return self.page.evaluate(PAINT, [".marks", *shares])
 
-    def comes_to_show(self, point, colour):
-        return any(self.paint(point) == colour for _ in range(100))
+    def comes_to_show(self, point, colour, tries=100):
+        return any(self.paint(point) == colour for _ in range(tries))

@@ -1,5 +1,5 @@
 // Runs before the page does: notes what is sent to the speakers, and stands in for a digital piano.
-window.spied = { strings: [], clicks: [], sent: [], wakeLocks: 0, tappedMs: 0 };
+window.spied = { strings: [], clicks: [], sent: [], media: [], microphones: [], wakeLocks: 0, tappedMs: 0 };
 
 addEventListener("pointerup", (event) => Object.assign(spied, { tappedMs: event.timeStamp }), true);
 
@@ -13,6 +13,21 @@ for (const [kind, list] of [
     const dueMs = performance.now() + 1000 * Math.max(at - currentTime, 0);
     spied[list].push({ source: this, at, dueMs, deviceMs: 1000 * (baseLatency + outputLatency) });
     start.call(this, at);
+  };
+}
+
+const { play } = HTMLAudioElement.prototype;
+HTMLAudioElement.prototype.play = function () {
+  spied.media.push({ audio: this, from: this.currentTime });
+  return play.call(this);
+};
+
+if (window.MediaDevices) {
+  const { getUserMedia } = MediaDevices.prototype;
+  MediaDevices.prototype.getUserMedia = async function (wanted) {
+    const stream = await getUserMedia.call(this, wanted);
+    spied.microphones.push(...stream.getAudioTracks());
+    return stream;
   };
 }
 

@@ -67,6 +67,8 @@ def photograph(
 class SceneExamples:
     """Draws (picture, targets, weights) for the staff network."""
 
+    source = LabelledPage
+
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
         self.textures = [clutter.texture(rng, many_typefaces=True) for _ in range(TEXTURES)]

@@ -11,6 +11,8 @@ import torch
 from onnxruntime import quantization
 from torch import Tensor, nn
 
+from scoregaze.listening.hearing import LAGS
+from scoregaze.listening.spectrum import BINS, WINDOWS_SEC
 from scoregaze.vision.marks import FAINTEST_LOGIT
 from scoregaze.vision.vocabulary import Kind
 from training.engraving.pages import LabelledPage
@@ -61,6 +63,13 @@ def deploy(checkpoint: Path, folders: list[Path], path: Path) -> None:
     """Examples from the folders of pages set the range of each layer's numbers."""
     network = make_network(checkpoint.stem)
     network.load_state_dict(torch.load(checkpoint)["weights"])
+    if checkpoint.stem == "notes":  # it is too small to gain by fewer bits
+        frames = torch.zeros(1, len(LAGS) * len(WINDOWS_SEC), BINS)
+        whole = nn.Sequential(network, nn.Sigmoid()).eval()
+        torch.onnx.export(
+            whole, (frames,), path, input_names=["frames"], dynamic_axes={"frames": {0: "count"}}, dynamo=False
+        )
+        return
     rng, is_marks = np.random.default_rng(0), isinstance(network, MarksNetwork)
     examples = EXAMPLES[checkpoint.stem](rng)
     listed = [found for folder in folders if (found := sorted(folder.glob("*.npz")))]

@@ -11,13 +11,14 @@ from torch import nn
 
 from training.camera.scenes import SceneExamples
 from training.networks.losses import MarksLosses, number_losses, staff_losses
+from training.networks.notes import NoteExamples, note_losses
 from training.networks.numbers import NumberExamples
 from training.networks.strips import StripExamples
 from training.networks.supply import CHUNK_EXAMPLES, batches
 from training.networks.unet import make_network
 
-EXAMPLES = {"staves": SceneExamples, "marks": StripExamples, "numbers": NumberExamples}
-NUMBERS_BATCH_FACTOR = 4
+EXAMPLES = {"staves": SceneExamples, "marks": StripExamples, "numbers": NumberExamples, "notes": NoteExamples}
+NUMBERS_BATCH_FACTOR, NOTES_BATCH = 4, 64
 CHECKPOINT_SEC = 30
 WARM_UP_STEPS = 100
 # For each kind of device: the examples in a batch, how many of them are new, and among how many chunks they are chosen.
@@ -40,10 +41,14 @@ def fit(
     done_sec = learner.done_sec
     torch.manual_seed(round(1000 * (minutes + done_sec)))
     examples = EXAMPLES[name]
-    losses_of = {"staves": staff_losses, "marks": MarksLosses(device), "numbers": number_losses}[name]
+    losses_of = {"staves": staff_losses, "marks": MarksLosses(device), "numbers": number_losses, "notes": note_losses}[
+        name
+    ]
     size, fresh, chunks = BATCHES[device.type]
     if name == "numbers":  # its examples are small
         size, chunks = NUMBERS_BATCH_FACTOR * size, NUMBERS_BATCH_FACTOR**2 * chunks
+    if name == "notes":  # and these cost nothing to draw
+        size = fresh = NOTES_BATCH
     began, saved_sec = None, done_sec
     for step, batch in enumerate(batches(examples, folders, size, fresh, chunks * CHUNK_EXAMPLES, workers, device), 1):
         began = began or time.monotonic() - done_sec

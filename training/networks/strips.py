@@ -61,6 +61,7 @@ def _rare(marks: np.ndarray) -> np.ndarray:
 class StripExamples:
     """Draws (strip, labels, complete kinds, on staff) for the marks network."""
 
+    source = LabelledPage
     far_share = 0.2  # the rest are scans and close photos
 
     def __init__(self, rng: np.random.Generator) -> None:

@@ -14,7 +14,6 @@ from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from training.camera.scenes import SceneExamples
-from training.engraving.pages import LabelledPage
 from training.networks.strips import StripExamples
 
 CHUNK_EXAMPLES = 128
@@ -38,7 +37,7 @@ class _Drawing(IterableDataset):
             for folder, own in pages.items():
                 for path in sorted(set(folder.glob("*.npz")) - set(own)):
                     if zlib.crc32(path.name.encode()) % worker.num_workers == worker.id:
-                        own[path] = LabelledPage.load(path)
+                        own[path] = self.examples.source.load(path)
             sizes = [np.sqrt([len(page.marks) for page in own.values()]) for own in pages.values()]
             shares = np.concatenate(
                 [share * own / own.sum() for share, own in zip(self.folders.values(), sizes, strict=True)]

@@ -16,6 +16,7 @@ from scoregaze.vision.vocabulary import (
     Field,
     Kind,
 )
+from training.networks.notes import NotesNetwork
 
 
 class Level(NamedTuple):
@@ -134,4 +135,9 @@ class NumbersNetwork(nn.Module):
 
 
 def make_network(name: str) -> nn.Module:
-    return {"staves": lambda: UNet(STAVES, len(Field)), "marks": MarksNetwork, "numbers": NumbersNetwork}[name]()
+    return {
+        "staves": lambda: UNet(STAVES, len(Field)),
+        "marks": MarksNetwork,
+        "numbers": NumbersNetwork,
+        "notes": NotesNetwork,
+    }[name]()

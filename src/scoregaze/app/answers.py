@@ -10,7 +10,7 @@ from scoregaze.app.record import Record
 from scoregaze.app.store import DamagedError, Listed
 from scoregaze.app.view import Address, in_order_of_play
 
-AS_STORED = ("id", "title", "changed", "midi", "pictures", "heads", "loops")
+AS_STORED = ("id", "title", "changed", "midi", "pictures", "heads", "loops", "recordings")
 
 
 def describe(record: Record, aligned: AlignedPiece, address: Address) -> dict[str, Any]:

@@ -52,10 +52,11 @@ class RemovalRequest(Struct, forbid_unknown_fields=True):
     pin: str | None = None  # its id
     head: HeadRequest | None = None
     loop: Loop | None = None
+    recording: str | None = None  # its id
 
     def __post_init__(self) -> None:
         if sum(one is not None for one in msgspec.structs.astuple(self)) != 1:
-            raise ValueError("expected one of page, pin, head, loop")
+            raise ValueError("expected one of page, pin, head, loop, recording")
 
 
 class Patch(Struct, forbid_unknown_fields=True):
@@ -162,6 +163,12 @@ def remove_loop(record: Record, loop: Loop) -> None:
     _set_aside(record, f"Loop “{loop.name}”", loops=[loop])
 
 
+def remove_recording(record: Record, recording_id: str) -> None:
+    gone = _found([one for one in record.recordings if one.id == recording_id], "recording")
+    record.recordings.remove(gone)
+    _set_aside(record, gone.name, recording=gone)
+
+
 def undo(record: Record, removal_id: str) -> None:
     """Whatever has taken the place of the removed thing is removed in its turn."""
     removal = forget(record, removal_id)
@@ -169,6 +176,8 @@ def undo(record: Record, removal_id: str) -> None:
         set_midi(record, removal.midi)
     if removal.picture and removal.picture.id not in (one.id for one in record.pictures):
         record.pictures.append(removal.picture)
+    if removal.recording and removal.recording not in record.recordings:
+        record.recordings.append(removal.recording)
     record.removed_pages = [key for key in record.removed_pages if key not in removal.pages]
     for where in {head.where for head in removal.heads} & {head.where for head in record.heads}:
         remove_head_correction(record, where)

@@ -9,7 +9,7 @@ from pathlib import Path
 from scoregaze import example
 from scoregaze.app import edits, pins
 from scoregaze.app.aligned import AlignedPiece, Alignments, revision
-from scoregaze.app.record import Loop, Original, Record
+from scoregaze.app.record import Loop, Original, Record, times_name
 from scoregaze.app.store import NotFoundError, StorageError, Store
 from scoregaze.app.view import in_order_of_play, jpeg, title_of
 from scoregaze.errors import ScoregazeError
@@ -99,7 +99,7 @@ class Pieces:
         try:
             for stored_name, stored in contents.items():
                 self.store.keep(piece, stored_name, stored)
-            return self._change(piece, join)
+            return self.change(piece, join)
         finally:
             self.store.discard(piece, contents)
 
@@ -109,7 +109,7 @@ class Pieces:
         return aligner.align([self._see(InputFile.of(content, name), Original.of(name, content))]).matched
 
     def patch(self, piece: str, changes: edits.Patch) -> Opened:
-        return self._change(piece, lambda record: edits.patch(record, changes, self._unpinned(record).by_key))
+        return self.change(piece, lambda record: edits.patch(record, changes, self._unpinned(record).by_key))
 
     def pin(self, piece: str, request: edits.PinRequest) -> Opened:
         def pin_if_it_fits(record: Record) -> None:
@@ -117,13 +117,13 @@ class Pieces:
             if not pins.is_played(self._alignments.of(record).by_key[request.page], request.system):
                 raise ScoregazeError(f"this line does not fit bar {request.bar} of the MIDI file")
 
-        return self._change(piece, pin_if_it_fits)
+        return self.change(piece, pin_if_it_fits)
 
     def correct_head(self, piece: str, request: edits.HeadRequest) -> Opened:
-        return self._change(piece, lambda record: edits.correct_head(record, request))
+        return self.change(piece, lambda record: edits.correct_head(record, request))
 
     def add_loop(self, piece: str, loop: Loop) -> Opened:
-        return self._change(piece, lambda record: record.loops.append(loop))
+        return self.change(piece, lambda record: record.loops.append(loop))
 
     def remove(self, piece: str, request: edits.RemovalRequest) -> Opened:
         def take_out(record: Record) -> None:
@@ -131,12 +131,14 @@ class Pieces:
                 edits.remove_loop(record, request.loop)
             elif request.head:
                 edits.remove_head_correction(record, (request.head.page, request.head.x, request.head.y))
+            elif request.recording is not None:
+                edits.remove_recording(record, request.recording)
             elif request.pin is not None:
                 edits.remove_pin(record, request.pin)
             else:
                 self._remove_page(record, request.page or "")
 
-        return self._change(piece, take_out)
+        return self.change(piece, take_out)
 
     def remove_file(self, piece: str, file: str) -> Opened:
         def take_out(record: Record) -> None:
@@ -145,13 +147,13 @@ class Pieces:
             keys = [key for key in self._unpinned(record).by_key if picture.has(key)]
             edits.remove_pages(record, picture.name, picture, keys, is_all=True)
 
-        return self._change(piece, take_out)
+        return self.change(piece, take_out)
 
     def undo(self, piece: str, removal: str) -> Opened:
-        return self._change(piece, lambda record: edits.undo(record, removal))
+        return self.change(piece, lambda record: edits.undo(record, removal))
 
     def forget(self, piece: str, removal: str) -> Opened:
-        return self._change(piece, lambda record: edits.forget(record, removal))
+        return self.change(piece, lambda record: edits.forget(record, removal))
 
     def repair(self, piece: str) -> Opened:
         """Keeps all that can be read. A file that cannot is removed; added again, it gets its corrections back."""
@@ -172,13 +174,12 @@ class Pieces:
 
     def for_cameras(self, piece: str) -> tuple[str, Callable[[], Alignment]]:
         """The piece's revision, which is quick to find, and a way to its pages, which a tracker then knows."""
-        midi, record = self.midi_path(piece), self.store.load(piece)
+        record = self.store.load(piece)
+        return f"{revision(record)}{[(pin.id, pin.bar) for pin in record.pins]}", lambda: self.alignment(piece)
 
-        def aligned() -> Alignment:
-            shown, file = self._alignments.of(record).pages, InputFile.of(midi, "")
-            return Alignment(file.name, [one.page for one in shown], Originals([one.picture for one in shown], file))
-
-        return f"{revision(record)}{[(pin.id, pin.bar) for pin in record.pins]}", aligned
+    def alignment(self, piece: str) -> Alignment:
+        file, shown = InputFile.of(self.midi_path(piece), ""), self._alignments.of(self.store.load(piece)).pages
+        return Alignment(file.name, [one.page for one in shown], Originals([one.picture for one in shown], file))
 
     def midi_path(self, piece: str) -> Path:
         if not (midi := self.store.load(piece).midi):
@@ -203,7 +204,7 @@ class Pieces:
             self.store.keep(piece, _cover_name(record), cover)
         return cover
 
-    def _change(self, piece: str, change: Callable[[Record], object]) -> Opened:
+    def change(self, piece: str, change: Callable[[Record], object]) -> Opened:
         """Saves only what aligns, so a refused request changes nothing. Starts again if another change came first."""
         while True:
             before = self.store.load(piece)
@@ -213,8 +214,11 @@ class Pieces:
             record.changed = time.time()
             aligned = self._alignments.of(record)
             if self.store.replace(before, record):
-                covers = {path.name for path in self.store.folder_of(piece).glob("cover-*.jpg")}
-                self.store.discard(piece, covers - {_cover_name(record)})
+                derived = {
+                    path.name for kind in ("cover", "times") for path in self.store.folder_of(piece).glob(f"{kind}-*")
+                }
+                current = {_cover_name(record), *(times_name(one, revision(record)) for one in record.recordings)}
+                self.store.discard(piece, derived - current)
                 return record, aligned
 
     def _up_to_date(self, stored: Record) -> Record:

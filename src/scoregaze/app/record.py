@@ -18,6 +18,7 @@ from scoregaze.errors import ScoregazeError
 FORMAT = 2
 MAX_NAME_CHARACTERS = 200
 MAX_NUMBER = 10**6
+RECORDING_ENDING = ".m4a"
 
 Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS, pattern=r"\S")]
 Number = Annotated[float, Meta(gt=-MAX_NUMBER, lt=MAX_NUMBER)]
@@ -100,6 +101,7 @@ class Removal(Struct, omit_defaults=True):
     when: Moment
     midi: Original | None = None
     picture: Original | None = None
+    recording: Original | None = None
     pages: list[str] = []  # keys, of that picture
     pins: list[Pin] = []
     heads: list[HeadCorrection] = []
@@ -117,6 +119,7 @@ class Record(Struct):
     changed: Moment = 0
     removed_pages: list[str] = []  # keys
     removals: list[Removal] = []
+    recordings: list[Original] = []
 
     @property
     def originals(self) -> list[Original]:
@@ -125,8 +128,14 @@ class Record(Struct):
     @property
     def stored_names(self) -> set[str]:
         """Of the files in use, and of those that an undo would need."""
-        removed = [one for removal in self.removals for one in (removal.midi, removal.picture) if one]
-        return {one.stored_name for one in (*self.originals, *removed)}
+        removed = [
+            one for removal in self.removals for one in (removal.midi, removal.picture, removal.recording) if one
+        ]
+        return {one.stored_name for one in (*self.originals, *self.recordings, *removed)}
+
+
+def times_name(recording: Original, revision: str) -> str:
+    return f"times-{recording.id}-{revision}.json"
 
 
 def parsed(text: bytes) -> Any:

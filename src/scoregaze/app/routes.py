@@ -2,14 +2,16 @@
 
 import json
 import mimetypes
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
 from typing import Any
 
+import msgspec
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -17,14 +19,18 @@ from scoregaze.app.aligned import AlignedPiece
 from scoregaze.app.answers import describe, summarise
 from scoregaze.app.cameras import Cameras
 from scoregaze.app.edits import HeadRequest, Patch, PinRequest, RemovalRequest, checked
+from scoregaze.app.listeners import ListenerRequest, Listeners
 from scoregaze.app.pieces import Pieces
 from scoregaze.app.record import MAX_NAME_CHARACTERS, Loop, Original, Record
+from scoregaze.app.recordings import Recordings
 from scoregaze.app.standalone import STATIC, standalone_page
-from scoregaze.app.store import DamagedError, NotFoundError, StorageError
+from scoregaze.app.store import DamagedError, NotFoundError, StorageError, Store
 from scoregaze.app.view import ShownPage
 from scoregaze.errors import ScoregazeError
+from scoregaze.io.inputs import InputFile
 
 MAX_FILE_BYTES = 200_000_000
+MAX_RECORDING_BYTES = 10**10
 MAX_FRAME_BYTES = 8_000_000
 MAX_JSON_BYTES = 2_000_000
 PIECE = "/api/pieces/{piece}"
@@ -35,6 +41,7 @@ class _Handlers:
 
     def __init__(self, pieces: Pieces, cameras: Cameras) -> None:
         self._pieces, self._store, self._cameras = pieces, pieces.store, cameras
+        self._listeners, self._recordings = Listeners(), Recordings(pieces)
 
     def pieces(self, request: Request, body: bytes) -> Any:
         self._store.purge_expired()
@@ -114,6 +121,29 @@ class _Handlers:
     def track(self, request: Request, body: bytes, piece: str, camera: str) -> Any:
         return self._cameras.update(*self._pieces.for_cameras(piece), camera, body)
 
+    def open_listener(self, request: Request, body: bytes, piece: str) -> Any:
+        return {"id": self._listeners.open(lambda: self._pieces.alignment(piece), checked(body, ListenerRequest))}
+
+    def listen(self, request: Request, body: bytes, listener: str) -> Any:
+        return msgspec.to_builtins(self._listeners.update(listener, body, request.query_params))
+
+    def close_listener(self, request: Request, body: bytes, listener: str) -> Any:
+        self._listeners.close(listener)
+        return {}
+
+    def add_recording(self, request: Request, body: Path, piece: str) -> Any:
+        name = _file_name(request)
+        if not body.stat().st_size:
+            raise ScoregazeError(f"{name}: the file is empty")
+        added = self._recordings.add(piece, InputFile.of(body, "").named(name))
+        return self.piece(request, b"", piece) | {"added": added.id}
+
+    def recording_times(self, request: Request, body: bytes, piece: str, recording: str) -> Any:
+        return Response(self._recordings.times(piece, recording), media_type="application/json")
+
+    def recording_sound(self, request: Request, body: bytes, piece: str, recording: str) -> Any:
+        return FileResponse(self._recordings.sound(piece, recording), media_type="audio/mp4")
+
     def _answer(self, record: Record, aligned: AlignedPiece) -> dict[str, Any]:
         def address(page: ShownPage, sheet: int | None) -> str:
             flat = "" if sheet is None else f"/{sheet}"
@@ -130,27 +160,40 @@ def _json(value: Any, status: int = 200) -> Response:
     return Response(json.dumps(value, separators=(",", ":")), status, media_type="application/json")
 
 
-async def _body(request: Request, limit_bytes: int) -> bytes:
-    too_large = HTTPException(413, f"this is over the limit of {limit_bytes // 10**6} MB")
+async def _chunks(request: Request, limit_bytes: int) -> AsyncIterator[bytes]:
+    too_large, size = HTTPException(413, f"this is over the limit of {limit_bytes // 10**6:,} MB"), 0
     if int(request.headers.get("content-length", 0)) > limit_bytes:
         raise too_large
-    body = bytearray()
     async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit_bytes:
+        if (size := size + len(chunk)) > limit_bytes:
             raise too_large
-    return bytes(body)
+        yield chunk
+
+
+def _respond(handle: Callable[..., Any], request: Request, body: bytes | Path) -> Response:
+    answer = handle(request, body, **request.path_params)
+    return answer if isinstance(answer, Response) else _json(answer)
 
 
 def _route(method: str, path: str, handle: Callable[..., Any], limit_bytes: int = MAX_JSON_BYTES) -> Route:
-    def respond(request: Request, body: bytes) -> Response:
-        answer = handle(request, body, **request.path_params)
-        return answer if isinstance(answer, Response) else _json(answer)
-
     async def endpoint(request: Request) -> Response:
-        return await run_in_threadpool(respond, request, await _body(request, limit_bytes))
+        body = b"".join([chunk async for chunk in _chunks(request, limit_bytes)])
+        return await run_in_threadpool(_respond, handle, request, body)
 
     return Route(path, endpoint, methods=[method])
+
+
+def _upload_route(path: str, handle: Callable[..., Any], store: Store) -> Route:
+    """For a body that may not fit in memory."""
+
+    async def endpoint(request: Request) -> Response:
+        with store.scratch() as body:
+            with body.open("wb") as stream:
+                async for chunk in _chunks(request, MAX_RECORDING_BYTES):
+                    await run_in_threadpool(stream.write, chunk)
+            return await run_in_threadpool(_respond, handle, request, body)
+
+    return Route(path, endpoint, methods=["POST"])
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
@@ -189,6 +232,12 @@ def application(pieces: Pieces, cameras: Cameras) -> Starlette:
         _route("GET", PIECE + "/cover", handlers.cover),
         _route("GET", PIECE + "/export", handlers.export),
         _route("POST", PIECE + "/cameras/{camera}", handlers.track, MAX_FRAME_BYTES),
+        _route("POST", PIECE + "/listeners", handlers.open_listener, MAX_FRAME_BYTES),
+        _route("POST", "/api/listeners/{listener}", handlers.listen),
+        _route("DELETE", "/api/listeners/{listener}", handlers.close_listener),
+        _upload_route(PIECE + "/recordings", handlers.add_recording, pieces.store),
+        _route("GET", PIECE + "/recordings/{recording}", handlers.recording_times),
+        _route("GET", PIECE + "/recordings/{recording}/sound", handlers.recording_sound),
         Mount("/", StaticFiles(directory=STATIC, html=True)),
     ]
     refused = (ScoregazeError, HTTPException, ClientDisconnect)

@@ -5,16 +5,20 @@ import html
 import json
 import posixpath
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from scoregaze.app.aligned import AlignedPiece
 from scoregaze.app.answers import describe
 from scoregaze.app.record import Original, Record
+from scoregaze.app.recordings import m4a, times_of
 from scoregaze.app.view import ShownPage, jpeg, title_of
 from scoregaze.export.job import Job
 from scoregaze.reference import load_reference
 from scoregaze.reference.performance import perform
+from scoregaze.synced import Synced
 
 STATIC = Path(__file__).with_name("static")
 IMPORT = re.compile(r'from "(\.[\w./-]+\.js)"')
@@ -23,7 +27,8 @@ PAGE = """<!doctype html>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1, viewport-fit=cover">
 <meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline' data:">
+  content="default-src 'none'; img-src data:; media-src blob:;
+    style-src 'unsafe-inline'; script-src 'unsafe-inline' data:">
 <title>{title}</title>
 <style>{style}</style>
 <script type="importmap">{modules}</script>
@@ -35,16 +40,24 @@ PAGE = """<!doctype html>
 
 
 def write_html(job: Job, path: Path) -> list[Path]:
-    pages = [ShownPage(str(number), "", page, picture) for number, (page, picture) in enumerate(job.pages())]
-    midi = job.midi.read()
-    record = Record("", title_of(job.midi.name), Original.of("", midi), [])
     with job.outputs.writing(path) as (scratch,):
-        scratch.write_bytes(standalone_page(record, AlignedPiece("", pages, perform(load_reference(job.midi)))))
+        scratch.write_bytes(_page_of(job))
     return [path]
 
 
-def standalone_page(record: Record, aligned: AlignedPiece) -> bytes:
-    """Only the flattened sheets of this music go into the file: nothing around them, and no file's name."""
+def write_synced_html(job: Job, synced: Synced, path: Path) -> None:
+    sound = _data_url("audio/mp4", m4a(synced.file))
+    path.write_bytes(_page_of(job, [{"id": "", "name": "Recording", "sound": sound, "times": times_of(synced)}]))
+
+
+def _page_of(job: Job, recordings: Sequence[dict[str, Any]] = ()) -> bytes:
+    pages = [ShownPage(str(number), "", page, picture) for number, (page, picture) in enumerate(job.pages())]
+    record = Record("", title_of(job.midi.name), Original.of("", job.midi.read()), [])
+    return standalone_page(record, AlignedPiece("", pages, perform(load_reference(job.midi))), recordings)
+
+
+def standalone_page(record: Record, aligned: AlignedPiece, recordings: Sequence[dict[str, Any]] = ()) -> bytes:
+    """Only the flattened sheets of this music go into the file: nothing around them, no file's name, no take."""
 
     def address(page: ShownPage, sheet: int | None) -> str:
         return "" if sheet is None else _data_url("image/jpeg", jpeg(page.image(sheet)))
@@ -58,7 +71,7 @@ def standalone_page(record: Record, aligned: AlignedPiece) -> bytes:
     midi = record.midi and Original(record.midi.id, "")  # the pupil's loops are kept under its id
     piece = describe(
         Record("", record.title, midi, [], [], heads, record.loops), replace(aligned, pages=pages), address
-    )
+    ) | {"recordings": recordings}
     return PAGE.format(
         title=html.escape(record.title),
         style="".join(path.read_text("utf-8") for path in sorted(STATIC.rglob("*.css"))),

@@ -9,6 +9,7 @@ import errno
 import os
 import re
 import shutil
+import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -17,7 +18,17 @@ from pathlib import Path
 import filelock
 import platformdirs
 
-from scoregaze.app.record import FORMAT, NewerFormatError, Original, Record, decode, encode, new_id, scraps
+from scoregaze.app.record import (
+    FORMAT,
+    RECORDING_ENDING,
+    NewerFormatError,
+    Original,
+    Record,
+    decode,
+    encode,
+    new_id,
+    scraps,
+)
 from scoregaze.errors import ScoregazeError
 from scoregaze.io.inputs import InputFile
 from scoregaze.io.outputs import replacing
@@ -123,7 +134,9 @@ class Store:
                     if STORED_NAME.fullmatch(path.name):
                         original = originals.get(path.name, Original(path.stem, path.name))
                         record.changed = max(record.changed, path.stat().st_mtime)
-                        if not InputFile.of(path, "").is_reference:
+                        if path.suffix == RECORDING_ENDING:
+                            record.recordings.append(original)
+                        elif not InputFile.of(path, "").is_reference:
                             record.pictures.append(original)
                         elif original in named or not record.midi:
                             record.midi = original
@@ -166,6 +179,12 @@ class Store:
             if record := self._decoded(piece, RECORD)[0]:
                 for name in set(names) - record.stored_names:
                     (self.folder_of(piece) / name).unlink(missing_ok=True)
+
+    @contextlib.contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A path for a large file that is not kept. The system's own folder for those may be in memory."""
+        with self._explaining(), tempfile.TemporaryDirectory(prefix=".scratch-", dir=self.folder) as folder:
+            yield Path(folder, "upload")
 
     def path_of(self, piece: str, original: Original) -> Path:
         return self.folder_of(piece) / original.stored_name

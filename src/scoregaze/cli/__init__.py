@@ -9,7 +9,7 @@ from scoregaze.cli.terminal import printable
 from scoregaze.errors import OUT_OF_MEMORY, ScoregazeError, is_out_of_memory
 
 UNUSABLE_INPUT = 2
-COMMANDS = ["demo", "read", "align", "serve", "track", "identify", "batch", "evaluate"]
+COMMANDS = ["demo", "read", "align", "serve", "track", "sync", "identify", "batch", "evaluate"]
 
 
 class _Commands(click.Group):

@@ -3,12 +3,13 @@
 import importlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scoregaze.errors import ScoregazeError
 
 if TYPE_CHECKING:
     from scoregaze.export.job import Job
+    from scoregaze.synced import Synced
 
 # Each writer loads only when it is used.
 WRITERS = {
@@ -29,6 +30,12 @@ ENDINGS = (
     | dict.fromkeys((".png", ".jpg", ".jpeg"), "overlay")
     | {".midi": "mid"}
 )
+SYNCED_WRITERS = {
+    ".json": "export.synced:write_json",
+    ".csv": "export.synced:write_csv",
+    ".html": "app.standalone:write_synced_html",
+    ".mp4": "export.film:write_film",
+}
 JSON_FORMATS = ("coco", "truth")
 NEED_NO_MATCH = ("json", "csv")
 
@@ -45,5 +52,19 @@ def format_of(path: Path, json_format: str | None) -> str:
 
 def writer_of(name: str) -> Callable[[Job, Path], list[Path]]:
     """The writer returns the files that it wrote."""
-    module, function = WRITERS[name].split(":")
+    return _loaded(WRITERS[name])
+
+
+def synced_ending(path: Path) -> str:
+    if path.suffix.lower() not in SYNCED_WRITERS:
+        raise ScoregazeError(f"{path}: the ending must be one of {', '.join(SYNCED_WRITERS)}")
+    return path.suffix.lower()
+
+
+def synced_writer_of(path: Path) -> Callable[[Job, Synced, Path], None]:
+    return _loaded(SYNCED_WRITERS[synced_ending(path)])
+
+
+def _loaded(writer: str) -> Any:
+    module, function = writer.split(":")
     return getattr(importlib.import_module(f"scoregaze.{module}"), function)

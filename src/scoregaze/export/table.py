@@ -1,10 +1,11 @@
 """CSV: a row for each notehead."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from scoregaze.export.job import Job, one_file
+from scoregaze.result import Span
 
 NOTE_FIELDS = (
     "id",
@@ -38,6 +39,11 @@ def write_rows(path: Path, header: Sequence[str], rows: Iterable[Sequence[object
 
 @one_file
 def write_csv(job: Job, path: Path) -> None:
+    write_notes(job, path, (), lambda _: ())
+
+
+def write_notes(job: Job, path: Path, more: Sequence[str], of_plays: Callable[[list[Span]], Sequence[object]]) -> None:
+    """With more columns, which are made from each note's `plays`."""
     rows = (
         (
             page.source,
@@ -48,10 +54,12 @@ def write_csv(job: Job, path: Path) -> None:
             " ".join(str(start) for start, _ in note.plays),
             system.confidence,
             note.measure in flagged,
+            *of_plays(note.plays),
         )
         for page_index, page in enumerate(job.alignment.pages)
         for system_index, system in enumerate(page.systems)
         for flagged in [{measure.number for measure in system.measures if measure.flagged}]
         for note in system.notes
     )
-    write_rows(path, ("source", "page", "system", *NOTE_FIELDS, "release", "all_onsets", "confidence", "flagged"), rows)
+    header = ("source", "page", "system", *NOTE_FIELDS, "release", "all_onsets", "confidence", "flagged", *more)
+    write_rows(path, header, rows)

@@ -65,6 +65,10 @@ class InputFile:
         """The same file, held in memory."""
         return replace(self, content=self.read())
 
+    def named(self, name: str) -> InputFile:
+        """The same file, under the name that the user knows it by."""
+        return replace(self, name=name, label=name)
+
     def error(self, cause: str) -> ScoregazeError:
         return ScoregazeError(f"{self.label}: {cause}")
 

@@ -11,7 +11,6 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import av
 import cv2
@@ -19,7 +18,9 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from scoregaze.errors import ScoregazeError
+from scoregaze.io.decoding import undamaged_frames
 from scoregaze.io.inputs import InputFile
+from scoregaze.io.sound import Resampler, SoundBlock
 
 STREAM_SCHEMES = ("http", "https", "rtsp", "rtsps", "rtmp", "rtmps", "srt", "tcp", "udp")
 STREAM_TIMEOUT_SEC = 10
@@ -27,8 +28,6 @@ CAMERA_SIZE_PX = (1920, 1080)  # asked for: the usual 640 x 480 is too coarse fo
 USUAL_FPS = 30.0
 MAX_FPS = 1000
 MAX_FRAME_PIXELS = 70_000_000  # twice 8K
-MAX_FAULTS_IN_A_ROW = 1000  # in the file's own structure, after which it is taken to have ended
-SAMPLE_RATE_HZ = 48_000
 
 Decoded = tuple[int, float | None, np.ndarray]  # a frame's index, its time if that is known, and its pixels
 
@@ -38,12 +37,6 @@ class VideoFrame:
     index: int  # in the source, so frames that were dropped or damaged leave gaps
     time_sec: float
     rgb: np.ndarray
-
-
-@dataclass(frozen=True)
-class SoundBlock:
-    time_sec: float  # on the frames' clock
-    samples: np.ndarray  # float32 (2, n), at SAMPLE_RATE_HZ
 
 
 class Video:
@@ -57,7 +50,7 @@ class Video:
         self.fps, self.is_live, self.has_sound = USUAL_FPS, True, False
         self.frame_count: int | None = None  # as the header has it
         self.damaged_frames = 0  # passed over so far
-        self.sound = deque[SoundBlock]()
+        self.sound = deque[SoundBlock]()  # stereo, on the frames' clock
         if re.fullmatch(r"[0-9]{1,2}", source):
             self.label, self._decoded = f"camera {source}", self._from_camera(int(source))
             failure = "there is no such camera, or it is in use or not permitted"
@@ -119,8 +112,12 @@ class Video:
             self.frame_count = picture.frames or round((file.duration or 0) / av.time_base * self.fps) or None
             self.is_live, self.has_sound = self.path is None and self.frame_count is None, bool(sounds)
             start_sec = float((picture.start_time or 0) * (picture.time_base or 0))
-            converter, resampler, turn, decoded = VideoReformatter(), _Resampler(), None, itertools.count()
-            for frame in self._undamaged(file, picture, sounds):
+            converter, resampler, turn, decoded = VideoReformatter(), Resampler(), None, itertools.count()
+
+            def count_damage(stream_index: int) -> None:
+                self.damaged_frames += stream_index == picture.index
+
+            for frame in undamaged_frames(file, [picture, *sounds], count_damage):
                 stamp_sec = None if frame.time is None else frame.time - start_sec
                 if isinstance(frame, av.AudioFrame):
                     self.sound.extend(resampler.sounds(frame, stamp_sec))
@@ -128,42 +125,6 @@ class Video:
                     turn = turn or _display_matrix(frame)
                     rgb = converter.reformat(frame, format="rgb24").to_ndarray()
                     yield next(decoded) + self.damaged_frames, stamp_sec, _upright(rgb, *turn)
-
-    def _undamaged(
-        self, file: av.container.InputContainer, picture: av.VideoStream, sounds: list[av.AudioStream]
-    ) -> Iterator[Any]:
-        """The decoded frames of picture and sound."""
-        faults = 0
-        while faults < MAX_FAULTS_IN_A_ROW:
-            try:
-                for packet in file.demux(picture, *sounds):
-                    faults = 0
-                    try:
-                        yield from packet.decode()
-                    except av.FFmpegError:
-                        self.damaged_frames += packet.stream_index == picture.index
-                return
-            except av.InvalidDataError:
-                faults += 1
-            except av.FFmpegError:  # the connection or the disk has gone
-                return
-
-
-class _Resampler:
-    """To stereo at SAMPLE_RATE_HZ, from a sound track whose own format may change."""
-
-    def __init__(self) -> None:
-        self._by_format: dict[tuple[str, str, int], av.AudioResampler] = {}
-        self._end_sec = 0.0
-
-    def sounds(self, frame: av.AudioFrame, stamp_sec: float | None) -> Iterator[SoundBlock]:
-        key = (frame.format.name, frame.layout.name, frame.sample_rate)
-        resampler = self._by_format.setdefault(key, av.AudioResampler("fltp", "stereo", SAMPLE_RATE_HZ))
-        self._end_sec, frame.pts = self._end_sec if stamp_sec is None else stamp_sec, None
-        for part in resampler.resample(frame):
-            # Damage can decode as any number, and the encoder takes only finite ones.
-            yield SoundBlock(self._end_sec, np.nan_to_num(part.to_ndarray()).clip(-1, 1))
-            self._end_sec += part.samples / SAMPLE_RATE_HZ
 
 
 def _display_matrix(frame: av.VideoFrame) -> tuple[int, ...]:

@@ -1,25 +1,24 @@
-"""Writes video with its sound. An .mp4 is H.264 and AAC, which browsers and phones play."""
+"""Writes video with its sound, or sound alone. An .mp4 is H.264 and AAC, which browsers and phones play."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import cast
+from typing import BinaryIO, cast
 
 import av
 import cv2
 import numpy as np
 
-from scoregaze.io.video import SAMPLE_RATE_HZ, SoundBlock
+from scoregaze.io.sound import SAMPLE_RATE_HZ, SoundBlock, in_range
 
 # By ending: the codecs of picture and sound, and the pixels' format.
 CODECS = dict.fromkeys((".mp4", ".mov"), ("libx264", "aac", "yuv420p")) | {".avi": ("mjpeg", "pcm_s16le", "yuvj420p")}
 H264_OPTIONS = {"preset": "superfast", "crf": "22"}
+AAC_OPTIONS = {"b": "160k", "aac_coder": "fast"}
 MJPEG_OPTIONS = {"qmin": "3", "qmax": "3"}
 FINE_TICK_SEC = Fraction(1, 90_000)
 BT601 = 6  # FFmpeg's number for the colour matrix by which it converts RGB
-SOUND_LEEWAY_SEC = 0.03  # sound that is further from its time than this is moved to it
-LONGEST_SILENCE_SEC = 60  # a longer gap is a damaged time stamp
 
 
 class VideoWriter:
@@ -29,7 +28,7 @@ class VideoWriter:
         picture_codec, sound_codec, pixel_format = CODECS[path.suffix.lower()]
         is_avi, rate = picture_codec == "mjpeg", Fraction(fps).limit_denominator(1001)
         self._size_px, self._tick_sec = size_px, 1 / rate if is_avi else FINE_TICK_SEC
-        self._last_tick, self._samples = -1, 0
+        self._last_tick = -1
         with _as_os_error():
             # With its index at the front, a file plays while it downloads.
             self._file = av.open(str(path), "w", container_options={} if is_avi else {"movflags": "+faststart"})
@@ -39,9 +38,7 @@ class VideoWriter:
             encoder.width, encoder.height = (side + side % 2 for side in size_px)  # as H.264 needs
             encoder.pix_fmt, encoder.colorspace, encoder.thread_type = pixel_format, BT601, "AUTO"
             encoder.time_base = self._picture.time_base = self._tick_sec
-            self._sound = None
-            if has_sound:
-                self._sound = cast(av.AudioStream, self._file.add_stream(sound_codec, SAMPLE_RATE_HZ, layout="stereo"))
+            self._sound = _SoundTrack(self._file, sound_codec) if has_sound else None
 
     def add_frame(self, rgb: np.ndarray, time_sec: float) -> None:
         if (tick := round(time_sec / self._tick_sec)) <= self._last_tick:
@@ -54,22 +51,41 @@ class VideoWriter:
             self._file.mux(self._picture.encode(frame))
 
     def add_sound(self, sound: SoundBlock) -> None:
-        """A gap before it is filled with silence, and what is already past is left out."""
-        samples, gap = sound.samples, round(sound.time_sec * SAMPLE_RATE_HZ) - self._samples
-        if SOUND_LEEWAY_SEC < abs(gap) / SAMPLE_RATE_HZ < LONGEST_SILENCE_SEC:
-            samples = np.pad(samples, ((0, 0), (gap, 0))) if gap > 0 else samples[:, -gap:]
-        if self._sound and samples.size:
-            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", "stereo")
-            frame.sample_rate, frame.time_base, frame.pts = SAMPLE_RATE_HZ, Fraction(1, SAMPLE_RATE_HZ), self._samples
-            self._samples += frame.samples
+        if self._sound:
             with _as_os_error():
-                self._file.mux(self._sound.encode(frame))
+                self._sound.add(in_range(sound.after(self._sound.samples, SAMPLE_RATE_HZ)))
 
     def close(self) -> None:
         with _as_os_error(), self._file:
             self._file.mux(self._picture.encode(None))
             if self._sound:
-                self._file.mux(self._sound.encode(None))
+                self._sound.end()
+
+
+def write_m4a(stream: BinaryIO, blocks: Iterable[np.ndarray]) -> None:
+    """From stereo at SAMPLE_RATE_HZ. Failures raise OSError."""
+    with _as_os_error(), av.open(stream, "w", "mp4") as file:
+        track = _SoundTrack(file, "aac")
+        for block in blocks:
+            track.add(block)
+        track.end()
+
+
+class _SoundTrack:
+    def __init__(self, file: av.container.OutputContainer, codec: str) -> None:
+        options = AAC_OPTIONS if codec == "aac" else {}
+        self._stream = cast(av.AudioStream, file.add_stream(codec, SAMPLE_RATE_HZ, options, layout="stereo"))
+        self._file, self.samples = file, 0
+
+    def add(self, samples: np.ndarray) -> None:
+        if samples.size:
+            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", "stereo")
+            frame.sample_rate, frame.time_base, frame.pts = SAMPLE_RATE_HZ, Fraction(1, SAMPLE_RATE_HZ), self.samples
+            self.samples += frame.samples
+            self._file.mux(self._stream.encode(frame))
+
+    def end(self) -> None:
+        self._file.mux(self._stream.encode(None))
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 // Starts an exported file, which carries its piece and has no server. The pupil's loops are kept in the browser.
 import { reportFailures } from "./core/dom.js";
 import { Practice } from "./screens/practice.js";
+import { hear } from "./screens/recordings.js";
 
 /** @type {Piece} */
 const piece = JSON.parse(document.getElementById("piece")?.textContent ?? "");
@@ -47,4 +48,6 @@ async function save([kind, what]) {
 }
 
 reportFailures();
-document.body.append(new Practice(withOwnLoops(), { save }).element);
+const screen = new Practice(withOwnLoops(), { save });
+document.body.append(screen.element);
+if (piece.recordings.length) hear(screen, piece.recordings[0]);

@@ -5,8 +5,9 @@ import * as api from "./core/api.js";
 import { h, reportFailures, toast } from "./core/dom.js";
 import { doubtsOf, doubtsPanel } from "./modes/doubts.js";
 import { askToDelete, home, offerRepair, rename } from "./screens/home.js";
-import { acceptDrops } from "./screens/intake.js";
+import { acceptDrops, isRecording } from "./screens/intake.js";
 import { Practice } from "./screens/practice.js";
+import { addRecording } from "./screens/recordings.js";
 import { isPlayable, Setup } from "./screens/setup.js";
 import { sortOut } from "./screens/sorting.js";
 import { Live } from "./view/live.js";
@@ -63,7 +64,13 @@ function practice(piece) {
     if (screen.session.stage !== screen.session.stand) await screen.toggleCamera();
     screen.enter("correct");
   }
-  acceptDrops(screen.element, (files) => take(screen.session.piece, files));
+  acceptDrops(screen.element, async (files) => {
+    for (const file of files.filter(isRecording)) await addRecording(screen, file);
+    await take(
+      screen.session.piece,
+      files.filter((file) => !isRecording(file)),
+    );
+  });
   const doubts = doubtsOf(screen.session).length;
   if (doubts) {
     const text = `${doubts} of your corrections need${doubts > 1 ? "" : "s"} a look.`;

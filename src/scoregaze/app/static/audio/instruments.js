@@ -3,8 +3,9 @@ import { Piano } from "./piano.js";
 
 const [NOTE_OFF, NOTE_ON, CONTROLLER, SUSTAIN_PEDAL] = [0x80, 0x90, 0xb0, 64];
 const MIDI_AHEAD_MS = 30; // what is sent cannot be taken back, so it is sent late
+const ECHO_SEC = 0.4; // within which the microphone hears what was played here
 
-class Instruments extends EventTarget {
+class Instruments {
   audio = new AudioContext({ latencyHint: "interactive" });
   piano = new Piano(this.audio);
   /** @type {MIDIAccess | null} */
@@ -17,6 +18,8 @@ class Instruments extends EventTarget {
   onkey = () => {};
   /** @type {(isDown: boolean) => void} */
   onpedal = () => {};
+  /** @type {{pitch: number, at: number}[]} */
+  #played = [];
   canConnect = "requestMIDIAccess" in navigator;
 
   get now() {
@@ -29,6 +32,11 @@ class Instruments extends EventTarget {
 
   get outputs() {
     return [...(this.#midi?.outputs.values() ?? [])].filter((port) => port.state === "connected");
+  }
+
+  /** The pitches that this page has just begun to sound. */
+  get justStruck() {
+    return this.#played.filter(({ at }) => at <= this.now && at > this.now - ECHO_SEC).map(({ pitch }) => pitch);
   }
 
   get output() {
@@ -55,6 +63,7 @@ class Instruments extends EventTarget {
 
   /** @param {number} pitch @param {number} velocity @param {number} at @param {number} seconds */
   play(pitch, velocity, at, seconds) {
+    this.#played = [...this.#played.filter((note) => note.at > this.now - ECHO_SEC), { pitch, at }];
     if (this.#output) {
       this.#send([NOTE_ON, pitch, velocity], at);
       this.#send([NOTE_OFF, pitch, 0], at + Math.max(seconds - 0.01, 0.02)); // before the same key is struck again
@@ -96,7 +105,7 @@ class Instruments extends EventTarget {
         else if (kind === CONTROLLER && key === SUSTAIN_PEDAL) this.onpedal(value >= 64);
       };
     }
-    this.dispatchEvent(new Event("change"));
+    dispatchEvent(new Event("inputchange"));
   }
 }
 

@@ -27,6 +27,8 @@ export class Player {
   #clock = 0; // when the head of the queue is due
   /** @type {(Span & {at: number, tempo: number})[]} What has been scheduled. */
   #scheduled = [];
+  /** @type {((staff: number) => boolean) | null} While it accompanies. */
+  #isHeard = null;
 
   /** @param {() => import("../core/music.js").Music} music */
   constructor(music) {
@@ -54,11 +56,15 @@ export class Player {
   play(route, again) {
     this.stop();
     if (!route.length) return;
-    [this.#queue, this.#again, this.#scheduled] = [[...route], again, []];
-    this.#clock = instruments().now + LEAD_SEC;
+    [this.#again, this.#clock, this.#isHeard] = [again, instruments().now + LEAD_SEC, null];
     if (prefs.countIn) this.#countIn(route[0].start);
-    this.#timer = setInterval(() => this.#schedule(), TICK_MS);
-    this.#schedule();
+    this.#start(route);
+  }
+
+  /** Plays some staves from now, and lets what is sounding ring on. @param {Span[]} route @param {(staff: number) => boolean} isHeard */
+  accompany(route, isHeard) {
+    [this.#again, this.#clock, this.#isHeard] = [[], instruments().now, isHeard];
+    this.#start(route);
   }
 
   stop() {
@@ -67,13 +73,20 @@ export class Player {
     this.#timer = 0;
   }
 
-  /** Sounds the notes that start in a span, from an audio time. @param {Span} span @param {number} at @param {(staff: number) => boolean} isHeard */
-  sound({ start, end }, at, isHeard, cutAt = Infinity) {
+  /** @param {Span[]} route */
+  #start(route) {
+    [this.#queue, this.#scheduled] = [[...route], []];
+    this.#timer ||= setInterval(() => this.#schedule(), TICK_MS);
+    this.#schedule();
+  }
+
+  /** Sounds the notes that start in a span, from an audio time. @param {Span} span @param {number} at @param {number} cutAt */
+  #sound({ start, end }, at, cutAt) {
     const { sounds } = this.#music();
     const { now } = instruments();
     const [first, stop] = [start, end].map((edge) => firstIndex(sounds, (sound) => sound.start >= edge - EARLY_SEC));
     for (const sound of sounds.slice(first, stop)) {
-      if (!isHeard(sound.staff)) continue;
+      if (!(this.#isHeard?.(sound.staff) ?? this.isAudible(sound.staff))) continue;
       const due = Math.max(at + (sound.start - start) / this.tempo, now);
       const seconds = Math.max(Math.min(sound.damped, cutAt) - sound.start, 0.04) / this.tempo;
       instruments().play(sound.pitch, sound.velocity, due, seconds);
@@ -105,12 +118,12 @@ export class Player {
     while (this.#queue.length && this.#clock < now + AHEAD_SEC) {
       const span = this.#queue[0];
       const slice = { start: span.start, end: Math.min(span.end, span.start + 0.1 * this.tempo) };
-      this.sound(slice, this.#clock, (staff) => this.isAudible(staff), span.end);
+      this.#sound(slice, this.#clock, this.#isHeard ? Infinity : span.end);
       const { beats } = this.#music();
       const [first, stop] = [slice.start, slice.end].map((edge) =>
         firstIndex(beats, ({ time }) => time >= edge - 0.002),
       );
-      for (const { time, number } of prefs.metronome ? beats.slice(first, stop) : []) {
+      for (const { time, number } of prefs.metronome && !this.#isHeard ? beats.slice(first, stop) : []) {
         piano.click(this.#clock + Math.max(time - slice.start, 0) / this.tempo, number === 1);
       }
       this.#scheduled.push({ ...slice, at: this.#clock, tempo: this.tempo });

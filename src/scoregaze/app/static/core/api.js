@@ -6,13 +6,18 @@ async function call(method, path, body = undefined) {
     throw new Error("scoregaze is not answering. Is “scoregaze serve” still running?");
   });
   const answer = await response.json().catch(() => ({ error: `The server failed (${response.status}).` }));
-  if (!response.ok) throw Object.assign(new Error(answer.error), { isDamaged: Boolean(answer.damaged) });
+  if (!response.ok)
+    throw Object.assign(new Error(answer.error), { isDamaged: Boolean(answer.damaged), status: response.status });
   return answer;
 }
 
 /** @typedef {{id: string, title: string, changed: number, pictures: number, files: string[], problem: string | null, damaged: boolean}} Listed */
 
 const MAX_FILE_BYTES = 200e6;
+const MAX_RECORDING_BYTES = 10e9;
+
+/** @param {any} error */
+export const isNotFound = (error) => error.status === 404;
 
 /** @returns {Promise<{pieces: Listed[], deleted: Listed[], library: boolean}>} */
 export const list = () => call("GET", "pieces");
@@ -29,6 +34,7 @@ export const read = (id) => call("GET", `pieces/${id}`);
 /** @param {string} id @param {Change} change @returns {Promise<Piece>} */
 export function change(id, [kind, what]) {
   if (kind === "title") return call("PATCH", `pieces/${id}`, JSON.stringify(what));
+  if (kind === "recordings") return send(`pieces/${id}/recordings`, what, MAX_RECORDING_BYTES);
   if (kind === "undo") return call("POST", `pieces/${id}/removals/${what.id}/undo`);
   return call("POST", `pieces/${id}/${kind}`, JSON.stringify(what));
 }
@@ -49,9 +55,9 @@ export const undelete = (id) => call("POST", `deleted/${id}/undo`);
 export const purge = (id) => call("DELETE", `deleted/${id}`);
 
 /** @param {string} path @param {File} file */
-async function send(path, file) {
+async function send(path, file, limit = MAX_FILE_BYTES) {
   // The server refuses it too, but a browser that is still sending may not hear why.
-  if (file.size > MAX_FILE_BYTES) throw new Error(`${file.name}: is over the limit of ${MAX_FILE_BYTES / 1e6} MB`);
+  if (file.size > limit) throw new Error(`${file.name}: is over the limit of ${limit / 1e6} MB`);
   return call("POST", `${path}?${new URLSearchParams({ name: file.name })}`, file);
 }
 
@@ -63,3 +69,20 @@ export const matches = async (id, file) => (await send(`pieces/${id}/match`, fil
 
 /** @param {string} id @param {string} camera @param {Blob} frame @returns {Promise<{pages: (SentSheet & {problem: string | null})[]}>} */
 export const track = (id, camera, frame) => call("POST", `pieces/${id}/cameras/${camera}`, frame);
+
+/** @param {string} id @param {number} rate @param {Expected} expected @returns {Promise<string>} */
+export const openListener = async (id, rate, expected) =>
+  (await call("POST", `pieces/${id}/listeners`, JSON.stringify({ rate, ...expected }))).id;
+
+/** @param {string} listener @param {Int16Array<ArrayBuffer>[]} blocks @param {Record<string, number[]>} pitches @returns {Promise<Heard>} */
+export function listen(listener, blocks, pitches) {
+  const query = new URLSearchParams(Object.entries(pitches).map(([kind, own]) => [kind, own.join()]));
+  const sound = Int16Array.from(blocks.flatMap((block) => [...block])); // a Blob takes a detour through another process
+  return call("POST", `listeners/${listener}?${query}`, sound);
+}
+
+/** @param {string} listener */
+export const closeListener = (listener) => call("DELETE", `listeners/${listener}`);
+
+/** @param {string} recording its path @returns {Promise<RecordingTimes>} */
+export const times = (recording) => call("GET", recording);

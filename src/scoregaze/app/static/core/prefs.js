@@ -14,6 +14,7 @@ export const prefs = {
   wait: false,
   accompany: true,
   echo: false,
+  microphone: false,
   welcomed: false,
   misses: /** @type {Record<string, number>} */ ({}),
 };

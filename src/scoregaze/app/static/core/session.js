@@ -28,6 +28,8 @@ export class Session {
   /** @type {Sheet[]} Seen by the camera, and not among the kept pages. */
   glimpsed = [];
   player = new Player(() => this.music);
+  /** @type {import("../audio/recording.js").RecordingPlayer | null} */
+  recording = null;
   keyboard = new Keyboard((pitch, velocity) => this.#key(pitch, velocity, performance.now() / 1000, true));
   /** @type {Gestures} */
   gestures = {
@@ -59,6 +61,11 @@ export class Session {
       this.#isPedalDown = isDown;
       this.#damp();
     };
+  }
+
+  /** What Listen plays. */
+  get playback() {
+    return this.recording ?? this.player;
   }
 
   /** One at a time, so that the last answer is the newest. It brings other devices' changes too. @param {Change} change */
@@ -129,7 +136,7 @@ export class Session {
     let next = this.music.nextSystem(pass);
     let due = next?.start ?? Infinity;
     if (loop && time < loop.end && due > loop.end - 0.01) [next, due] = [this.music.passAt(loop.start), loop.end];
-    const isTurning = this.scene.sounding && due - time < TURN_AHEAD_SEC * this.player.tempo;
+    const isTurning = this.scene.sounding && due - time < TURN_AHEAD_SEC * this.playback.tempo;
     // Once for each bar, so that the user can scroll away in between.
     if (this.#followed === `${pass.start} ${isTurning}`) return;
     this.#followed = `${pass.start} ${isTurning}`;

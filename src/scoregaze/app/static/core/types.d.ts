@@ -3,6 +3,12 @@ type Point = number[];
 type Span = { start: number; end: number };
 type Box = { left: number; top: number; right: number; bottom: number };
 
+// The audio thread's globals, which the DOM's types lack.
+declare class AudioWorkletProcessor {
+  port: MessagePort;
+}
+declare function registerProcessor(name: string, processor: typeof AudioWorkletProcessor): void;
+
 // What the server sends.
 
 interface SentNote {
@@ -52,15 +58,32 @@ interface SentPage {
 type HeadFix = { page: string; x: number; y: number; along: number; down: number; removed: boolean };
 type Playback = { notes: number[][]; beats: number[][] };
 
+type RecordingTimes = { duration: number; stretches: Point[][] };
+type Recording = { id: string; name: string; sound?: string; times?: RecordingTimes }; // an exported file has the last two
+type Expected = { notes?: number[][]; bars?: number[]; start?: number; loop?: number[] | null };
+type Awaiting = { due?: number[]; allowed?: number[] };
+type Mark = { time: number | null; right: number[]; missed: number[]; wrong: number[] };
+
+interface Heard {
+  time: number | null;
+  lost: boolean;
+  level: number;
+  pitch: number | null;
+  cents: number | null;
+  marks: Mark[];
+  accepted: boolean;
+}
+
 type Loop = Span & { name: string };
 type Pin = { id: string; page: string; system: number | null; bar: number; state: "used" | "unsure" | "unused" };
-type Removable = { page: string } | { pin: string } | { head: HeadFix } | { loop: Loop };
+type Removable = { page: string } | { pin: string } | { head: HeadFix } | { loop: Loop } | { recording: string };
 
 /** What a change is sent as: where to, and what. */
 type Change =
   | ["pins", { page: string; system: number; bar: number }]
   | ["heads", Pick<HeadFix, "page" | "x" | "y"> & Partial<HeadFix>]
   | ["loops", Loop]
+  | ["recordings", File]
   | ["removals", Removable]
   | ["undo", { id: string }]
   | ["title", { title: string }];
@@ -75,6 +98,7 @@ interface Piece {
   midi: { id: string; name: string } | null;
   pictures: { id: string; name: string }[];
   pages: SentPage[];
+  recordings: Recording[];
   performance: Playback | null;
   library?: boolean;
   added?: string;
@@ -150,6 +174,19 @@ interface Gestures {
   tap(hit: Hit): void;
   grabs?(hit: Hit): boolean;
   drag(from: Hit, to: Hit, done: boolean): void;
+}
+
+/** Follow me, or Wait for me. */
+interface Way {
+  report: import("../modes/report.js").Report;
+  due: Head[];
+  struck: Set<number>; // of those
+  showsDue: boolean;
+  awaited: Awaiting;
+  isAtEnd: boolean;
+  introduce?(from: number): void;
+  note(pitch: number, seconds: number): void;
+  hear(heard: Heard): boolean; // whether anything has changed
 }
 
 /** Listen, Play, Quiz or Correct. */

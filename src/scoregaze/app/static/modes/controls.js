@@ -9,8 +9,8 @@ import { prefs, setPrefs } from "../core/prefs.js";
 
 /** @typedef {import("../core/session.js").Session} Session */
 
-/** @param {Session} session */
-export function tempoControl({ player }) {
+/** @param {{tempo: number}} player */
+export function tempoControl(player) {
   const percent = () => Math.round(100 * player.tempo);
   const range = { min: String(100 * TEMPOS.least), max: String(100 * TEMPOS.most), step: "5" };
   const slider = h("input", {

@@ -32,6 +32,8 @@ const MOST_GUESSES = 400;
  * @property {number} bar its place in the print
  * @property {boolean} opensBar
  *
+ * @typedef {{chord: Chord, time: number}} Placed A chord, one of the times that it is played.
+ *
  * @typedef {object} Guess
  * @property {Chord} chord
  * @property {number[]} struck
@@ -52,7 +54,7 @@ export function chordsOf(music, isMine, loop = null) {
   const places = new Map(music.bars.map((bar, place) => [bar, place]));
   /** @type {Map<string, Chord>} */
   const chords = new Map();
-  /** @type {{chord: Chord, time: number}[]} */
+  /** @type {Placed[]} */
   const order = [];
   for (const step of music.steps) {
     const heads = step.heads.filter((head) => isMine(head.staff));
@@ -79,6 +81,15 @@ export function chordsOf(music, isMine, loop = null) {
   const last = looped.at(-1);
   if (loop && last) last.chord.next.set(looped[0].chord, loop.end - last.time + looped[0].time - loop.start);
   return order;
+}
+
+/** The same chords, for the server's listener. @param {Placed[]} order @param {number} start @param {Span | null} loop @returns {Expected} */
+export function expectedOf(order, start, loop) {
+  const notes = order.flatMap(({ chord, time }) =>
+    chord.heads.map(({ plays: [[from, to]], pitch, staff }) => [time, time + to - from, pitch, staff]),
+  );
+  const bars = order.filter(({ chord }) => chord.opensBar).map(({ time }) => time);
+  return { notes, bars, start, loop: loop && [loop.start, loop.end] };
 }
 
 export class Follower {

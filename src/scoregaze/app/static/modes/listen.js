@@ -1,7 +1,7 @@
 // Listen: tap a note to hear it, a bar to play from it, and drag over bars to loop them.
 
 import { instruments } from "../audio/instruments.js";
-import { fill, h, iconButton } from "../core/dom.js";
+import { fill, h, iconButton, toast } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { cheapest, clamp, firstIndex } from "../core/numbers.js";
 import { prefs, setPrefs } from "../core/prefs.js";
@@ -23,19 +23,22 @@ export class Listen {
   #listening = new AbortController();
   #playButton = iconButton("play", "Play", () => this.toggle(), "primary big");
 
-  /** @param {import("../core/session.js").Session} session */
-  constructor(session) {
+  /** @param {import("../core/session.js").Session} session @param {() => void} chooseRecording */
+  constructor(session, chooseRecording) {
     this.#session = session;
     this.#playingLoop = session.loop;
     this.#loop = loopControl(session);
-    this.#tempo = tempoControl(session);
+    this.#tempo = tempoControl(session.playback);
     const metronome = iconButton("metronome", "Metronome", () => setPrefs({ metronome: !prefs.metronome }), "optional");
     const showMetronome = () => Object.assign(metronome, { ariaPressed: String(prefs.metronome) });
     addEventListener("prefs", showMetronome, { signal: this.#listening.signal });
     const rewind = iconButton("rewind", "To the beginning", () => this.#seek(session.loop?.start ?? 0));
-    const sound = iconButton("sound", "Sound", () => soundPanel(session));
+    const sound = session.recording
+      ? Object.assign(iconButton("record", "Recordings", chooseRecording), { ariaPressed: "true" })
+      : iconButton("sound", "Sound", () => soundPanel(session));
+    metronome.hidden = Boolean(session.recording);
     this.dock = h("div", "controls", rewind, this.#playButton, this.#tempo, showMetronome(), this.#loop, sound);
-    session.player.onend = () => {
+    session.playback.onend = () => {
       session.position = 0;
       session.scene.cursor = null;
       this.#showState();
@@ -43,31 +46,35 @@ export class Listen {
   }
 
   toggle() {
-    const { player } = this.#session;
-    if (!player.isPlaying) return this.play();
-    this.#session.position = player.time;
-    player.stop();
+    const { playback } = this.#session;
+    if (!playback.isPlaying) return this.play();
+    this.#session.position = playback.time;
+    playback.stop();
     this.#showState();
   }
 
   play() {
-    const { music, player, loop, position } = this.#session;
+    const { music, playback, loop, position } = this.#session;
     const again = loop ? music.route(loop) : [];
     const route = music.route({ start: position, end: loop?.end ?? Infinity });
     this.#playingLoop = loop;
-    player.play(route.length ? route : music.route(loop ?? { start: 0, end: Infinity }), again);
+    try {
+      playback.play(route.length ? route : music.route(loop ?? { start: 0, end: Infinity }), again);
+    } catch (error) {
+      toast(/** @type {Error} */ (error).message, true);
+    }
     this.#showState();
   }
 
   /** @param {Hit} hit */
   tap({ head, bar }) {
     const session = this.#session;
-    if (head && !session.player.isPlaying) return this.#sound(head);
+    if (head && !session.playback.isPlaying) return this.#sound(head);
     if (!bar?.passes.length) return;
     const { loop } = session;
     // Of a repeated bar: the pass in the loop, or else the one nearest to where the music is.
     const looped = loop && bar.passes.find(({ start }) => start >= loop.start && start < loop.end);
-    const now = session.player.isPlaying ? session.player.time : 0;
+    const now = session.playback.isPlaying ? session.playback.time : 0;
     if (loop && !looped) session.setLoop(null);
     session.position = (looped ?? cheapest(bar.passes, ({ start }) => Math.abs(start - now)) ?? bar.passes[0]).start;
     this.play();
@@ -99,14 +106,15 @@ export class Listen {
     const session = this.#session;
     this.#loop.show();
     if (session.loop === this.#playingLoop) return;
-    if (!session.loop && session.player.isPlaying) session.position = session.player.time;
-    if (session.loop || session.player.isPlaying) this.play();
+    if (!session.loop && session.playback.isPlaying) session.position = session.playback.time;
+    if (session.loop || session.playback.isPlaying) this.play();
     this.#playingLoop = session.loop;
   }
 
   leave() {
-    const { player, scene } = this.#session;
-    if (player.isPlaying) this.toggle();
+    const { playback, scene } = this.#session;
+    if (playback.isPlaying) this.toggle();
+    playback.onend = () => {};
     clearTimeout(this.#unlight);
     scene.lit.clear();
     this.#listening.abort();
@@ -123,7 +131,7 @@ export class Listen {
   #seek(time) {
     const session = this.#session;
     session.position = Math.max(time, session.music.passes[0]?.start ?? 0);
-    if (session.player.isPlaying) this.play();
+    if (session.playback.isPlaying) this.play();
     else session.follow(session.position);
     session.redraw();
   }
@@ -145,19 +153,19 @@ export class Listen {
   }
 
   #showState() {
-    const { player, scene, keyboard } = this.#session;
-    scene.sounding = player.isPlaying;
-    this.#playButton.title = this.#playButton.ariaLabel = player.isPlaying ? "Pause" : "Play";
-    fill(this.#playButton, icon(player.isPlaying ? "pause" : "play"));
+    const { playback, scene, keyboard } = this.#session;
+    scene.sounding = playback.isPlaying;
+    this.#playButton.title = this.#playButton.ariaLabel = playback.isPlaying ? "Pause" : "Play";
+    fill(this.#playButton, icon(playback.isPlaying ? "pause" : "play"));
     cancelAnimationFrame(this.#frame);
-    if (player.isPlaying) this.#frame = requestAnimationFrame(() => this.#animate());
+    if (playback.isPlaying) this.#frame = requestAnimationFrame(() => this.#animate());
     else keyboard.light(new Map());
     this.#session.redraw();
   }
 
   #animate() {
     const session = this.#session;
-    const { time } = session.player;
+    const { time } = session.playback;
     session.follow(time);
     session.stage.draw();
     if (prefs.keyboard) {

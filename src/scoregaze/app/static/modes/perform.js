@@ -1,34 +1,34 @@
 // Play: the cursor follows the player, or waits for each chord. Afterwards the page shows what to work on.
 
 import { instruments } from "../audio/instruments.js";
-import { button, choice, fill, h, iconButton, panel, row, toggle } from "../core/dom.js";
+import { button, choice, fill, h, iconButton, panel, row, toast, toggle } from "../core/dom.js";
 import { barsName, staffName } from "../core/names.js";
 import { firstIndex } from "../core/numbers.js";
 import { prefs, setPrefs } from "../core/prefs.js";
-import { loopControl } from "./controls.js";
-import { chordsOf, Follower } from "./follower.js";
-import { Report } from "./report.js";
+import { loopControl, tempoControl } from "./controls.js";
+import { chordsOf, expectedOf } from "./follower.js";
+import { Following } from "./following.js";
+import { Hearing } from "./hearing.js";
+import { Waiting } from "./waiting.js";
 
 const ENDED_MS = 2500; // of silence after the last chord
 const MARKED_EVERY_MS = 150;
-
-/** @typedef {import("./follower.js").Chord} Chord */
+const LINE_SHARE = 0.7; // of a voice's or a violin's chords, which are single notes
 
 /** @implements {Mode} */
 export class Perform {
   #session;
   #loop;
+  #hearing;
   #practise;
   /** @type {number | null} The staff that the user plays, or null for all. */
   #staff = null;
-  /** @type {{chord: Chord, time: number}[]} */
+  /** @type {import("./follower.js").Placed[]} */
   #order = [];
-  /** @type {Follower | null} */
-  #follower = null;
-  #waitingAt = 0;
-  /** @type {Set<number>} */
-  #struck = new Set();
-  #waited = new Report();
+  /** @type {Way | null} None if the user has nothing to play. */
+  #way = null;
+  #from = 0;
+  #isLine = false;
   #ending = 0;
   #marking = 0;
   /** @type {Span | null} */
@@ -41,6 +41,12 @@ export class Perform {
     this.#session = session;
     this.#practise = practise;
     this.#loop = loopControl(session);
+    this.#hearing = new Hearing(session.piece.id, {
+      expected: () => expectedOf(this.#order, this.#from, session.loop),
+      awaited: () => this.#way?.awaited ?? {},
+      hear: (heard) => !document.querySelector("dialog[open]") && this.#way?.hear(heard) && this.#showProgress(),
+      showsTuning: () => this.#isLine,
+    });
     const ways = /** @type {[boolean, string][]} */ ([
       [false, "Follow me"],
       [true, "Wait for me"],
@@ -52,14 +58,15 @@ export class Perform {
     const hands = iconButton("keys", "Hands and keyboard", () => this.#handsPanel());
     const finish = button("Finish", () => this.#finish(), "primary finish", "flag");
     finish.ariaLabel = "Finish";
-    this.dock = h("div", "controls", this.#status, way, hands, this.#loop, finish);
-    instruments().addEventListener("change", () => this.#showStatus(), { signal: this.#listening.signal });
+    this.dock = h("div", "controls", this.#status, way, this.#hearing.element, hands, this.#loop, finish);
+    const options = { signal: this.#listening.signal };
+    addEventListener("inputchange", () => this.#showStatus(), options);
     instruments().connect();
     this.#begin();
   }
 
   get wantsKeyboard() {
-    return !instruments().inputs.length;
+    return !instruments().inputs.length && !this.#hearing.isOn;
   }
 
   /** @param {Hit} hit */
@@ -76,34 +83,22 @@ export class Perform {
     return event.key === " " || this.#session.keyboard.type(event);
   }
 
-  /** @param {number} pitch @param {number} seconds */
+  /** While the microphone is on, it hears the keys too. @param {number} pitch @param {number} seconds */
   note(pitch, seconds) {
-    if (!this.#follower || document.querySelector("dialog[open]")) return;
-    clearTimeout(this.#ending);
-    if (prefs.wait) this.#waitFor(pitch);
-    else {
-      const chord = this.#follower.hear(pitch, seconds);
-      const struck = this.#follower.best?.struck ?? [];
-      const [next] = chord.next.keys();
-      const isWhole = chord.pitches.every((one) => struck.includes(one));
-      this.#session.follow(chord.step.time);
-      this.#showKeys(isWhole && next ? next.heads : chord.heads);
-      if (!next || (chord === this.#order.at(-1)?.chord && !this.#session.loop)) {
-        this.#ending = setTimeout(() => this.#finish(), ENDED_MS);
-      }
-    }
-    this.#session.redraw();
-    // Marking goes over the whole performance, so it is not done for every key of a fast run.
-    this.#marking ||= setTimeout(() => this.#mark(), prefs.wait ? 0 : MARKED_EVERY_MS);
+    if (this.#hearing.isOn || document.querySelector("dialog[open]")) return;
+    this.#way?.note(pitch, seconds);
+    this.#showProgress();
   }
 
   refresh() {
     this.#loop.show();
-    if (this.#session.loop !== this.#begunLoop || this.#report().isEmpty) this.#begin();
+    if (this.#session.loop !== this.#begunLoop || (this.#way?.report.isEmpty ?? true)) this.#begin();
   }
 
   leave() {
+    this.#session.player.stop();
     instruments().hush();
+    this.#hearing.close();
     clearTimeout(this.#ending);
     clearTimeout(this.#marking);
     Object.assign(this.#session.scene, { lit: new Map(), wrong: [], weak: new Set() });
@@ -113,89 +108,76 @@ export class Perform {
   /** @param {number} staff */
   #isMine = (staff) => staff >= 0 && (this.#staff === null || staff === this.#staff);
 
-  #report() {
-    return prefs.wait ? this.#waited : Report.of(this.#follower?.best);
-  }
-
   #begin(keepsMarks = false) {
     const session = this.#session;
+    const { loop, music } = session;
     clearTimeout(this.#ending);
-    this.#begunLoop = session.loop;
-    this.#order = chordsOf(session.music, this.#isMine, session.loop);
-    const from = session.music.passAt(session.position)?.start ?? 0;
-    this.#waitingAt = firstIndex(this.#order, ({ time }) => time >= from) % (this.#order.length || 1);
-    const start = this.#order[this.#waitingAt];
-    this.#follower = start
-      ? new Follower(
-          this.#order.map(({ chord }) => chord),
-          start.chord,
-        )
-      : null;
-    [this.#struck, this.#waited] = [new Set(), new Report()];
-    if (start && !keepsMarks) {
-      session.follow(start.time);
-      this.#showKeys(start.chord.heads);
-    }
+    this.#begunLoop = loop;
+    this.#order = chordsOf(music, this.#isMine, loop);
+    this.#isLine =
+      this.#order.filter(({ chord }) => chord.pitches.length === 1).length > LINE_SHARE * this.#order.length;
+    this.#hearing.restart();
+    const firstFrom = (/** @type {number} */ from) => firstIndex(this.#order, ({ time }) => time >= from);
+    const isPlayed = (/** @type {number} */ from) => this.#order[firstFrom(from)]?.time < (loop?.end ?? Infinity);
+    const from = [music.passAt(session.position)?.start ?? 0, loop?.start ?? 0].find(isPlayed);
+    this.#way = null;
+    if (from !== undefined) {
+      const start = firstFrom(from);
+      this.#from = this.#order[start].time;
+      this.#way = new (prefs.wait ? Waiting : Following)(session, this.#order, start, this.#isMine);
+      if (!keepsMarks) {
+        session.player.stop();
+        this.#way.introduce?.(from);
+        session.follow(this.#from);
+        this.#showKeys();
+      }
+    } else if (loop) toast("Your part rests all through this loop. Choose other bars, or another part.");
     if (!keepsMarks) this.#mark();
     this.#showStatus();
   }
 
-  /** @param {number} pitch */
-  #waitFor(pitch) {
-    const session = this.#session;
-    const { chord, time } = this.#order[this.#waitingAt];
-    if (chord.pitches.includes(pitch)) this.#struck.add(pitch);
-    else if (!chord.allowed.has(pitch) && !this.#order[this.#waitingAt - 1]?.chord.allowed.has(pitch)) {
-      this.#waited.addWrong(
-        chord.heads.filter((head) => !this.#struck.has(head.pitch)),
-        pitch,
-      );
-    }
-    if (this.#struck.size < chord.pitches.length) return;
-    this.#waited.right.push(...chord.heads);
-    this.#struck.clear();
-    const { loop } = session;
-    const end = Math.min(this.#order[++this.#waitingAt]?.time ?? Infinity, loop?.end ?? Infinity);
-    const [played] = session.music.route({ start: time, end });
-    if (prefs.accompany && played) session.player.sound(played, instruments().now, (staff) => !this.#isMine(staff));
-    if (loop && end >= loop.end) this.#waitingAt = firstIndex(this.#order, (one) => one.time >= loop.start);
-    const next = this.#order[this.#waitingAt];
-    if (!next) return this.#finish();
-    session.follow(next.time);
-    this.#showKeys(next.chord.heads);
+  #showProgress() {
+    clearTimeout(this.#ending);
+    this.#showKeys();
+    this.#session.redraw();
+    // Marking goes over the whole performance, so it is not done for every key of a fast run.
+    this.#marking ||= setTimeout(() => this.#mark(), prefs.wait ? 0 : MARKED_EVERY_MS);
+    if (this.#way?.isAtEnd) this.#ending = setTimeout(() => this.#finish(), prefs.wait ? 0 : ENDED_MS);
   }
 
-  /** @param {Head[]} heads */
-  #showKeys(heads) {
+  #showKeys() {
+    const heads = this.#way?.due ?? [];
     this.#session.keyboard.light(new Map(heads.map((head) => [head.pitch, head.staff])));
     this.#session.keyboard.reveal(heads.map((head) => head.pitch));
   }
 
   #mark() {
-    const { scene } = this.#session;
-    const report = this.#report();
+    const [{ scene }, way] = [this.#session, this.#way];
+    const { right = [], missed = [], wrong = [] } = way?.report ?? {};
     clearTimeout(this.#marking);
     this.#marking = 0;
-    scene.lit = new Map(report.right.map((head) => [head.key, "right"]));
-    for (const head of report.missed) scene.lit.set(head.key, "missed");
-    for (const head of prefs.wait || report.isEmpty ? (this.#order[this.#waitingAt]?.chord.heads ?? []) : []) {
-      scene.lit.set(head.key, this.#struck.has(head.pitch) ? "right" : "due");
-    }
-    scene.wrong = report.wrong.map(({ head, pitch }) => ({ key: head.key, pitch }));
+    scene.lit = new Map(right.map((head) => [head.key, "right"]));
+    for (const head of missed) scene.lit.set(head.key, "missed");
+    for (const head of way?.showsDue ? way.due : [])
+      scene.lit.set(head.key, way?.struck.has(head.pitch) ? "right" : "due");
+    scene.wrong = wrong.map(({ head, pitch }) => ({ key: head.key, pitch }));
     scene.weak = new Set();
     this.#session.redraw();
   }
 
   #showStatus() {
-    const [input] = instruments().inputs;
-    fill(this.#status, input ? `Listening to ${input.name}` : "No MIDI keyboard: play the keys on the screen");
+    const source = this.#hearing.isOn ? "the microphone" : instruments().inputs[0]?.name;
+    const ways = this.#session.piece.id
+      ? "use the microphone, or the keys on the screen"
+      : "play the keys on the screen";
+    fill(this.#status, source ? `Listening to ${source}` : `No MIDI keyboard: ${ways}`);
     dispatchEvent(new Event("keyboardwanted"));
   }
 
   #finish() {
     const session = this.#session;
-    const report = this.#report();
-    if (report.isEmpty) {
+    const report = this.#way?.report;
+    if (!report || report.isEmpty) {
       panel("Nothing played yet", h("p", {}, "Start anywhere, at your own tempo. Mistakes are marked on the page."));
       return;
     }
@@ -212,6 +194,8 @@ export class Perform {
       "How you did",
       h("output", "figure", `${Math.floor(100 * report.accuracy)}%`),
       h("p", "hint centred", counts),
+      report.unsure > 0 &&
+        h("p", "hint centred", `${report.unsure} more could not be heard clearly, and are not counted.`),
       loops.length > 0 && h("div", "entries", h("h3", {}, "Loop a weak bar"), ...loops),
       h(
         "div",
@@ -235,6 +219,7 @@ export class Perform {
       "Hands and keyboard",
       row("I play", hands),
       toggle("While waiting, play the rest for me", prefs.accompany, (accompany) => setPrefs({ accompany })),
+      row("At this tempo", tempoControl(this.#session.player)),
       toggle("Sound my MIDI keyboard here", prefs.echo, (echo) => setPrefs({ echo })),
       h("p", "hint", `${this.#status.textContent}. The computer’s keys A to L play too; Z and X change the octave.`),
     );

@@ -4,6 +4,7 @@ import { instruments } from "../audio/instruments.js";
 import { button, fill, h, panel } from "../core/dom.js";
 import { LETTERS, noteName, spelling } from "../core/names.js";
 import { prefs, setPrefs } from "../core/prefs.js";
+import { Hearing } from "./hearing.js";
 import { drawQuestion, kindOf, remembered } from "./questions.js";
 
 const ROUND = 20;
@@ -21,11 +22,21 @@ export class Quiz {
   #score = h("output", "score");
   #prompt = h("p", { className: "prompt", role: "status" });
   #names = h("div", { className: "answers", role: "group", ariaLabel: "Note names" });
-  dock = h("div", "controls quiz", h("div", "tally", this.#prompt, this.#score), this.#names);
+  #hearing;
 
   /** @param {import("../core/session.js").Session} session */
   constructor(session) {
     this.#session = session;
+    this.#hearing = new Hearing(session.piece.id, {
+      expected: () => ({}),
+      awaited: () => ({ due: [this.#asked?.pitch ?? 0] }),
+      hear: ({ accepted, marks }) => {
+        if (accepted || marks.some(({ wrong }) => wrong.length)) this.#answer(accepted, false);
+      },
+      showsTuning: () => false,
+    });
+    const tally = h("div", "tally", this.#prompt, this.#score, this.#hearing.element);
+    this.dock = h("div", "controls quiz", tally, this.#names);
     session.scene.labelled = false;
     instruments().connect();
     this.#ask();
@@ -51,6 +62,7 @@ export class Quiz {
 
   leave() {
     clearTimeout(this.#timer);
+    this.#hearing.close();
     this.#session.scene.lit.clear();
   }
 

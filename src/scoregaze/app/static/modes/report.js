@@ -10,6 +10,7 @@ export class Report {
   missed = [];
   /** @type {{head: Head, pitch: number}[]} Each wrong key, with the head that it was nearest to. */
   wrong = [];
+  unsure = 0; // notes that the microphone could not judge
 
   /** @param {import("./follower.js").Guess | undefined} latest */
   static of(latest) {
@@ -34,6 +35,21 @@ export class Report {
   addWrong(due, pitch) {
     const head = cheapest(due, (one) => Math.abs(one.pitch - pitch));
     if (head) this.wrong.push({ head, pitch });
+  }
+
+  /** @param {Head[]} heads of the chord @param {Mark} mark */
+  addMark(heads, { right, missed, wrong }) {
+    /** A tune may be sung an octave lower. @param {number} pitch */
+    const headsAt = (pitch) => {
+      const printed = heads.some((head) => head.pitch === pitch) ? pitch : pitch + 12;
+      return heads.filter((head) => head.pitch === printed);
+    };
+    const [played, left] = [right.flatMap(headsAt), missed.flatMap(headsAt)];
+    this.right.push(...played);
+    this.missed.push(...left);
+    this.unsure += heads.length - played.length - left.length;
+    const open = heads.filter((head) => !played.includes(head));
+    for (const pitch of wrong) this.addWrong(open.length ? open : heads, pitch);
   }
 
   get isEmpty() {

@@ -7,6 +7,9 @@ const MIDI_NAME = /\.(midi?|rmi|kar|smf|musicxml|mxl|xml|mei|krn|kern|abc)$/i; /
 const HEAD_BYTES = 1024;
 const STILL_WIDTH_PX = 3840;
 
+/** @param {File} file */
+export const isRecording = ({ type, name }) => /^(audio|video)\//.test(type) && !MIDI_NAME.test(name);
+
 /** Tells them apart as the server does, by their first bytes, since endings lie. @param {File[]} files */
 export async function sortedByKind(files) {
   const openings = await Promise.all(

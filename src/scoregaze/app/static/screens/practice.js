@@ -8,6 +8,7 @@ import { Correct } from "../modes/correct.js";
 import { Listen } from "../modes/listen.js";
 import { Perform } from "../modes/perform.js";
 import { Quiz } from "../modes/quiz.js";
+import { recordingsPanel } from "./recordings.js";
 import { helpPanel, viewPanel } from "./settings.js";
 
 /** @type {Record<string, 1 | -1>} A page-turn pedal sends one pair of these. */
@@ -62,17 +63,30 @@ export class Practice {
     document.title = this.#title.textContent = this.session.piece.title;
   }
 
-  /** @param {string} name */
-  enter(name) {
+  get closed() {
+    return this.#open.signal;
+  }
+
+  /** Shows that the server is at work. @template T @param {string} text @param {Promise<T>} work */
+  busy(text, work) {
+    const sign = h("div", { className: "busy", role: "status" }, h("div", "spinner"), h("span", {}, text));
+    this.element.append(sign);
+    return work.finally(() => sign.remove());
+  }
+
+  /** @param {string} name @param {() => unknown} [between] called once the mode before has been left */
+  enter(name, between = undefined) {
+    if (this.closed.aborted) return;
     /** @param {Span} loop */
     const practise = (loop) => {
       this.enter("listen");
       this.session.setLoop({ start: loop.start, end: loop.end });
     };
     const mode = this.session.enter((session) => {
+      between?.();
       if (name === "play") return new Perform(session, practise);
       if (name === "correct") return new Correct(session, () => this.enter("listen"));
-      return name === "quiz" ? new Quiz(session) : new Listen(session);
+      return name === "quiz" ? new Quiz(session) : new Listen(session, () => recordingsPanel(this));
     });
     this.#tabs.show(name);
     fill(this.#dock, mode.dock);
@@ -109,6 +123,8 @@ export class Practice {
     const fullScreen = () =>
       document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen();
     const items = this.#host.actions?.(this) ?? [];
+    const { id, recordings } = this.session.piece;
+    if (id || recordings.length) items.unshift(["record", "Recordings and takes", () => recordingsPanel(this)]);
     if (document.fullscreenEnabled) items.push(["screen", "Full screen", fullScreen]);
     menu(this.session.piece.title, [...items, ["help", "Taps and keys", helpPanel]]);
   }

@@ -3,7 +3,7 @@ import * as api from "../core/api.js";
 import { button, fill, h, iconButton, sentence, undoToast } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { barsName } from "../core/names.js";
-import { acceptDrops, chooseFiles, takePhotos } from "./intake.js";
+import { acceptDrops, chooseFiles, isRecording, takePhotos } from "./intake.js";
 import { removedBox } from "./removed.js";
 
 /** @param {Piece} piece */
@@ -102,7 +102,9 @@ export class Setup {
     this.#queue = this.#queue.then(async () => {
       try {
         this.#piece ??= await api.create();
-        this.#piece = await api.addFile(this.#piece.id, file);
+        this.#piece = await (isRecording(file)
+          ? api.change(this.#piece.id, ["recordings", file])
+          : api.addFile(this.#piece.id, file));
         if (this.#isOpen) history.replaceState(null, "", `#${this.#piece.id}/pages`);
       } catch (error) {
         this.#refusals.push(/** @type {Error} */ (error).message);

@@ -1,7 +1,7 @@
 // Decides which piece the given files belong to, so that none takes another's place unasked.
 import * as api from "../core/api.js";
 import { confirmFirst, toast } from "../core/dom.js";
-import { sortedByKind } from "./intake.js";
+import { isRecording, sortedByKind } from "./intake.js";
 
 /**
  * @typedef {object} Ways
@@ -19,7 +19,7 @@ export async function sortOut(piece, files, { add, showAll }) {
     await showAll();
     return toast([`Added ${made} piece${made === 1 ? "" : "s"}.`, ...refusals].join(" "), refusals.length > 0);
   }
-  const inOrder = [...midis, ...pictures];
+  const inOrder = [...midis, ...pictures.toSorted((a, b) => Number(isRecording(a)) - Number(isRecording(b)))];
   if (!piece?.midi || !midis.length) return add(piece, inOrder);
   confirmFirst(
     "Is this another piece?",
