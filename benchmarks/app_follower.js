@@ -59,7 +59,7 @@ function areTwins(order, keys, found) {
 const { pieces, performances, errors } = JSON.parse(readFileSync(0, "utf8"));
 const tally = { keys: 0, right: 0, restarts: 0, found: 0, foundOrTwin: 0, heard: 0, ms: 0 };
 for (const piece of pieces) {
-  const order = chordsOf(new Music(sheetsOf(piece, true), piece.performance), () => true);
+  const order = chordsOf(new Music(sheetsOf(piece, true), piece.performance, piece.parts), () => true);
   for (let turn = 0; turn < 2 * performances; turn++) {
     const keys = perform(order, errors, turn % 2 === 1);
     const follower = new Follower(

@@ -18,7 +18,9 @@ from scoregaze.io.originals import Originals
 from scoregaze.io.pictures import Picture, Source, open_documents
 from scoregaze.notation.performance import Performance
 from scoregaze.notation.reading import read_score
+from scoregaze.notation.score import PrintedScore
 from scoregaze.notation.transcribing import transcribe
+from scoregaze.notation.transcription import Transcription
 from scoregaze.reference import load_reference
 from scoregaze.result import Alignment, Page, System
 from scoregaze.vision.detection import Detection, detect
@@ -194,14 +196,17 @@ class Transcriber:
     @threads.without_library_threads()
     def align(self, documents: list[list[Seen]]) -> Alignment:
         score = read_score([[one.detection for one in document] for document in documents])
-        seen, transcription = list(itertools.chain(*documents)), transcribe(score)
-        pictures, name = [one.picture for one in seen], f"{PurePath(seen[0].picture.name).stem}.mid"
-        if not (performance := Performance(transcription)).heads:
-            pages = [one.page([], one.detection.problem or "no-staves") for one in seen]
-            return Alignment(name, pages, Originals(pictures))
-        midi = InputFile.of(performance.midi(), name)
-        links, pages = OwnLinks(transcription, performance, load_reference(midi)), []
-        for one, systems in zip(seen, links.pages(score), strict=True):
-            is_read = any(system.measures for system in systems)
-            pages.append(one.page(systems, None if is_read else one.detection.problem or "no-staves"))
-        return Alignment(name, pages, Originals(pictures, midi), links.transcribed)
+        return own_alignment(list(itertools.chain(*documents)), score, transcribe(score))
+
+
+def own_alignment(seen: list[Seen], score: PrintedScore, transcription: Transcription) -> Alignment:
+    pictures, name = [one.picture for one in seen], f"{PurePath(seen[0].picture.name).stem}.mid"
+    if not (performance := Performance(transcription)).heads:
+        pages = [one.page([], one.detection.problem or "no-staves") for one in seen]
+        return Alignment(name, pages, Originals(pictures))
+    midi = InputFile.of(performance.midi(), name)
+    links, pages = OwnLinks(transcription, performance, load_reference(midi)), []
+    for one, systems in zip(seen, links.pages(score), strict=True):
+        is_read = any(system.measures for system in systems)
+        pages.append(one.page(systems, None if is_read else one.detection.problem or "no-staves"))
+    return Alignment(name, pages, Originals(pictures, midi), links.transcribed)

@@ -1,6 +1,7 @@
 """The alignment. Coordinates are in the page's unit, as a viewer shows it; times are seconds in the MIDI file."""
 
 import json
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -194,6 +195,11 @@ class Page:
     outlines: list[list[Point]]
     systems: list[System]
     problem: str | None
+
+    @property
+    def start(self) -> float:
+        """When its music is first reached, in seconds. Infinite if none of it is."""
+        return min((system.start for system in self.systems if system.start is not None), default=math.inf)
 
 
 @dataclass

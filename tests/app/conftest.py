@@ -3,10 +3,12 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from scoregaze.app.aligned import Alignments
 from scoregaze.app.pieces import Pieces
 from scoregaze.app.server import serving
 from scoregaze.app.store import Store
 from tests.app.driving import User, film, launch
+from tests.app.song import write_song
 from tests.sounds import write_wav
 
 
@@ -50,6 +52,18 @@ def pieces(tmp_path):
     return Pieces(Store(tmp_path / "data"))
 
 
+@pytest.fixture(scope="session")
+def detections(tmp_path_factory):
+    return Alignments(Store(tmp_path_factory.mktemp("unused")))._seen
+
+
+@pytest.fixture
+def known_pieces(pieces, detections):
+    """The networks look at each file once in a test run."""
+    pieces._alignments._seen = detections
+    return pieces
+
+
 @pytest.fixture
 def address(pieces):
     with serving(pieces, 0) as addresses:
@@ -57,8 +71,36 @@ def address(pieces):
 
 
 @pytest.fixture
-def user(address, pieces, visitor):
+def user(address, known_pieces, visitor):
     """With the example open."""
     user = visitor()
-    user.open(address, pieces.open_example())
+    user.open(address, known_pieces.open_example())
     return user
+
+
+@pytest.fixture(scope="session")
+def song(tmp_path_factory):
+    return write_song(tmp_path_factory.mktemp("song"))
+
+
+@pytest.fixture(scope="session")
+def page_images():
+    """The song's, each drawn once."""
+    return {}
+
+
+@pytest.fixture
+def singer(address, known_pieces, visitor, song, page_images):
+    """Makes users who have the song open: with its MIDI file, with another, or with None."""
+
+    draw = known_pieces.image
+    known_pieces.image = lambda piece, key, sheet: (
+        page_images.get(key) or page_images.setdefault(key, draw(piece, key, sheet))
+    )
+
+    def make(width=1200, height=900, midi=song.midi, **options):
+        user = visitor(width, height, **options)
+        user.open(address, known_pieces.open_files([song.pdf, *filter(None, [midi])]))
+        return user
+
+    return make

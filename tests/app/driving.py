@@ -17,20 +17,26 @@ MARKUP = "<img src=x onerror=alert(1)>"
 SPIES = Path(__file__).with_name("spies.js")
 FLAGS = ["--disable-gpu", "--disable-quic", "--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
 
-# The place in the window of a point of the first flattened page, scrolled into view.
-LOCATE = """([x, y, width]) => {
-  for (const sheet of document.querySelectorAll(".sheet")) {
-    const place = () => {
-      const box = sheet.querySelector("img").getBoundingClientRect();
-      return [box.left + (x * box.width) / width, box.top + (y * box.width) / width];
-    };
-    const [own, [left, top]] = [sheet.getBoundingClientRect(), place()];
-    if (left < own.left || left > own.right || top < own.top || top > own.bottom) continue;
-    const stand = document.querySelector(".stand"), view = stand.getBoundingClientRect();
-    if (top < view.top + 20 || top > view.bottom - 20) stand.scrollBy(0, top - (view.top + view.bottom) / 2);
-    return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(place()))));
-  }
+# The place in the window of a point of the first flattened page, scrolled into view. A row shows tiles of the page.
+LOCATE = """([x, y]) => {
+  const sheets = spied.session.music.sheets, stand = document.querySelector(".stand");
+  const holds = ({left, top, right, bottom, across}) => !across && left < x && x < right && top < y && y < bottom;
+  const at = sheets.findIndex((sheet) => (sheet.tiles ?? [sheet.crop]).some(holds));
+  const {crop, tiles} = sheets[at], down = tiles?.find(holds).down ?? 0;
+  const place = () => {
+    const box = document.querySelectorAll(".sheet")[at].getBoundingClientRect();
+    const scale = box.width / (crop.right - crop.left);
+    return [box.left + (x - crop.left) * scale, box.top + (y + down - crop.top) * scale];
+  };
+  const [view, top] = [stand.getBoundingClientRect(), place()[1]];
+  if (top < view.top + 20 || top > view.bottom - 20) stand.scrollBy(0, top - (view.top + view.bottom) / 2);
+  return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(place()))));
 }"""
+BARS_IN_VIEW = """() => spied.session.music.sheets.flatMap(({crop, systems}, at) => {
+  const [box, view] = [document.querySelectorAll(".sheet")[at], document.querySelector(".stand")].map((one) => one.getBoundingClientRect());
+  const y = (system) => box.top + (system.box.top - crop.top) * box.height / (crop.bottom - crop.top);
+  return systems.filter((one) => y(one) > view.top && y(one) < view.bottom).flatMap(({bars}) => bars.map((bar) => bar.number));
+})"""  # noqa: E501
 DROP = """(files) => {
   const dataTransfer = new DataTransfer();
   for (const [name, type, bytes] of files) dataTransfer.items.add(new File([Uint8Array.from(bytes)], name, {type}));
@@ -102,10 +108,11 @@ class User:
     def look(self, address):
         """Waits for the music, and asks the server where its notes are."""
         self.wait_for_music()
-        self.sheet = call(address, "GET", f"/api/pieces/{self.page.url.partition('#')[2]}")[1]["pages"][0]["flat"][0]
+        self.sheet = call(address, "GET", f"/api/pieces/{self.page.url.partition('#')[2]}")[1]["pages"][0]
+        self.sheet = (self.sheet["flat"] or [self.sheet["photo"]])[0]
 
     def wait_for_music(self):
-        self.until("document.querySelector('.sheet img')?.naturalWidth && document.querySelector('.marks').width")
+        self.until("""document.querySelector('.sheet[data-state=""]')""")
 
     def until(self, condition):
         self.page.evaluate(
@@ -149,6 +156,25 @@ class User:
         self.press("Save")
         self.page.get_by_text(f"This line is now bars {bar}").wait_for()
 
+    def turn_phone(self):
+        width, height = self.page.viewport_size.values()
+        self.page.set_viewport_size({"width": height, "height": width})
+        self.until(f"document.querySelector('.stand').clientWidth > {height - 30} && innerWidth == {height}")
+        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+    def go_to(self, bar):
+        self.press("More")
+        self.press("Go to a bar")
+        self.page.get_by_label("Bar number").fill(str(bar))
+        self.press("Go")
+
+    def bars_in_view(self):
+        return self.page.evaluate(BARS_IN_VIEW)
+
+    def play(self, pressed):
+        """[seconds, pitch] pairs, on the MIDI keyboard."""
+        self.page.evaluate("(keys) => spied.play(keys)", pressed)
+
     def heads(self, *bars):
         notes = [note for system in self.sheet["systems"] for note in system["notes"] if note["measure"] in bars]
         return sorted(notes, key=lambda note: (note["onset"], note["pitch"]))
@@ -160,7 +186,7 @@ class User:
         return {"x": x, "y": y}
 
     def locate(self, point):
-        return self.page.evaluate(LOCATE, [point["x"], point["y"], self.sheet["width"]])
+        return self.page.evaluate(LOCATE, [point["x"], point["y"]])
 
     def tap(self, point):
         self.page.mouse.click(*self.locate(point))

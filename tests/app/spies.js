@@ -1,6 +1,13 @@
 // Runs before the page does: notes what is sent to the speakers, and stands in for a digital piano.
 window.spied = { strings: [], clicks: [], sent: [], media: [], microphones: [], wakeLocks: 0, tappedMs: 0 };
 
+// The open piece's session shows itself when it is given its memory.
+Object.defineProperty(window.Object.prototype, "memory", {
+  set(value) {
+    spied.session = Object.defineProperty(this, "memory", { value });
+  },
+});
+
 addEventListener("pointerup", (event) => Object.assign(spied, { tappedMs: event.timeStamp }), true);
 
 for (const [kind, list] of [
@@ -62,13 +69,24 @@ spied.notes = () =>
     pitchOf(source.buffer) + Math.round(12 * Math.log2(source.playbackRate.value)),
   ]);
 
-const input = { name: "Test piano", state: "connected" };
-const output = { name: "Test piano", state: "connected", send: (message) => spied.sent.push(message) };
-spied.isPluggedIn = true;
-navigator.requestMIDIAccess = async () => ({
-  inputs: new Map(spied.isPluggedIn ? [["in", input]] : []),
-  outputs: new Map(spied.isPluggedIn ? [["out", output]] : []),
-});
+const port = (name) => ({ name, state: "connected", send: (message) => spied.sent.push(message) });
+const [input, through] = [port("Test piano"), port("Midi Through Port-0")];
+const access = {
+  inputs: new Map([
+    ["through", through],
+    ["in", input],
+  ]),
+  outputs: new Map([
+    ["through", through],
+    ["out", port("Test piano")],
+  ]),
+};
+navigator.requestMIDIAccess = async () => access;
+
+spied.plug = (isIn) => {
+  for (const one of [input, access.outputs.get("out")]) one.state = isIn ? "connected" : "disconnected";
+  access.onstatechange?.();
+};
 
 /** Plays [seconds, pitch] pairs at once, stamped with their times. */
 spied.play = (keys) => {
@@ -79,6 +97,7 @@ spied.play = (keys) => {
 
 if (navigator.wakeLock) {
   navigator.wakeLock.request = async () => {
+    if (spied.needsTap && !navigator.userActivation.isActive) throw new DOMException("", "NotAllowedError");
     spied.wakeLocks++;
     return { release: () => spied.wakeLocks-- };
   };

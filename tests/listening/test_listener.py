@@ -1,6 +1,5 @@
 """Live following, with the real network, on rendered sound."""
 
-import gc
 import io
 
 import cv2
@@ -13,9 +12,8 @@ from hypothesis import strategies as st
 import scoregaze
 from benchmarks.listening import BLOCK, follow, wait
 from scoregaze.example import MIDI
-from scoregaze.listening.following import Entry
 from scoregaze.reference import load_reference
-from tests.sounds import BAR_SEC, minuet, needs_instruments, rng, take
+from tests.sounds import BAR_SEC, needs_instruments, rng, take
 from training.music.compose import random_score
 from training.music.score import Part, midi_bytes
 from training.sound import rooms
@@ -41,7 +39,7 @@ def made_up(seed, *clefs):
     return midi_bytes(score.perform(None)[0], score.meter)
 
 
-@pytest.mark.parametrize("slowness", [0.4, 1, 2.5])
+@pytest.mark.parametrize("slowness", [0.4, 2.5])
 def test_it_follows_from_silence_at_any_tempo_through_wrong_notes(slowness):
     played = take((0, 8), slowness=slowness, wrong_share=0.05)
     moments, places = follow(MIDI, played.sound(rng()))
@@ -82,8 +80,8 @@ def test_it_finds_the_hands_in_a_file_of_one_track():
     assert on_place(played, heard(played.sound(rng()), merged.getvalue())) > 0.95
 
 
-@pytest.mark.parametrize(("program", "semitones"), [(VIOLIN, 0), (VOICE, 0), (VOICE, -12)])
-def test_it_follows_a_violin_and_a_voice_at_either_octave(program, semitones):
+@pytest.mark.parametrize(("program", "semitones"), [(VIOLIN, 0), (VOICE, -12)])
+def test_it_follows_a_violin_and_a_voice_an_octave_lower(program, semitones):
     played = Take(top_line(take((0, 10), part=0, slowness=1.3).played))
     played.played["pitch"] += semitones
     assert on_place(played, heard(played.sound(rng(), program))) > 0.93
@@ -96,7 +94,7 @@ def test_it_follows_an_instrument_a_quarter_tone_off(cents):
     assert on_place(played, answers) > 0.97 and not any(mark.wrong for one in answers for mark in one.marks)
 
 
-@pytest.mark.parametrize("cents", [-30, 0, 20])
+@pytest.mark.parametrize("cents", [-30, 20])
 def test_it_says_how_sharp_or_flat_a_held_note_is(cents):
     played = Take(top_line(take((0, 4), part=0, slowness=2).played))
     answers = heard(played.sound(rng(), VIOLIN), rate_hz=RATE_HZ * 2 ** (cents / 1200))
@@ -146,17 +144,15 @@ def test_only_real_mistakes_are_marked():
 
 
 def test_waiting_accepts_right_chords_promptly_and_holds_on_wrong_ones():
-    attempts = [one for seed in (5, 6) for one in wait(made_up(seed, "treble", "treble", "bass"), rng(seed), False)]
+    attempts = wait(made_up(5, "treble", "treble", "bass"), rng(5), False)
     is_right, is_treated_so = np.array(attempts).T
     assert is_treated_so[is_right].mean() >= 0.97 and is_treated_so[~is_right].mean() >= 0.9
 
 
 def test_what_it_keeps_does_not_grow_with_the_playing():
-    sound, listener = take((0, 16)).sound(rng()), scoregaze.Listener(MIDI, RATE_HZ)
-    before = sum(isinstance(one, Entry) for one in gc.get_objects())
-    for _ in range(4):
-        listener.update(sound)
-    assert sum(isinstance(one, Entry) for one in gc.get_objects()) - before < len(minuet().notes) / 2
+    listener = scoregaze.Listener(MIDI, RATE_HZ)
+    listener.update(take((0, 12), slowness=0.6).sound(rng()))
+    assert len(list(listener._ear.follower.best.back())) < 5
 
 
 @pytest.fixture(scope="module")

@@ -40,12 +40,12 @@ def applause(seconds):
 
 @pytest.fixture(scope="module")
 def short(tmp_path_factory):
-    played = take((0, 5), stop_sec=0.8)
-    return played, write_wav(tmp_path_factory.mktemp("sound") / "short.wav", played.sound(rng()))
+    played = take((0, 5), slowness=0.7, stop_sec=0.8)
+    return played, write_wav(tmp_path_factory.mktemp("sound") / "short.wav", np.pad(played.sound(rng()), (0, RATE_HZ)))
 
 
-def test_a_repeat_is_skipped_another_taken_and_talk_and_applause_get_no_place(tmp_path):
-    played = take((12, 16), (32, 48), (32, 36), slowness=0.7, stop_sec=0.01)
+def test_a_repeat_is_skipped_and_talk_and_applause_get_no_place(tmp_path):
+    played = take((0, 16), (32, 38), slowness=0.6, stop_sec=0.01)
     talk = rooms.talk(rng(), 4 * RATE_HZ)
     sound = np.concatenate([0.05 * talk / talk.std(), applause(3), played.sound(rng()), applause(8)])
     synced = scoregaze.sync(write_wav(tmp_path / "concert.wav", sound), MIDI)

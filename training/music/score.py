@@ -99,6 +99,7 @@ class Score:
     bars: list[Bar]
     meter: tuple[int, int] = (4, 4)
     shows_numbers: bool = True  # of the bars that open a system
+    has_piano: bool = False  # its last two staves, under other parts
 
     @property
     def bar_quarters(self) -> float:

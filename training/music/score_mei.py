@@ -17,7 +17,10 @@ def mei_of(score: Score) -> str:
         f"{_key(part.sharps)} {_clef(part.clef, 'clef.')}/>"
         for number, part in enumerate(score.parts, 1)
     )
-    symbol = {1: "none", 2: "brace"}.get(len(score.parts), "bracket")
+    if score.has_piano:
+        split = staves.index(f'<staffDef n="{len(score.parts) - 1}"')
+        staves = f'{staves[:split]}<staffGrp symbol="brace">{staves[split:]}</staffGrp>'
+    symbol = "none" if score.has_piano else {1: "none", 2: "brace"}.get(len(score.parts), "bracket")
     return (
         '<mei xmlns="http://www.music-encoding.org/ns/mei" meiversion="5.0">'
         f'<music><body><mdiv><score><scoreDef meter.count="{score.meter[0]}" meter.unit="{score.meter[1]}"'

@@ -3,6 +3,7 @@
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from scoregaze.app import pins
 from scoregaze.app.aligned import AlignedPiece
@@ -10,7 +11,7 @@ from scoregaze.app.record import Record
 from scoregaze.app.store import DamagedError, Listed
 from scoregaze.app.view import Address, in_order_of_play
 
-AS_STORED = ("id", "title", "changed", "midi", "pictures", "heads", "loops", "recordings")
+AS_STORED = ("id", "title", "changed", "midi", "pictures", "heads", "bars", "recordings")
 
 
 def describe(record: Record, aligned: AlignedPiece, address: Address) -> dict[str, Any]:
@@ -27,6 +28,10 @@ def describe(record: Record, aligned: AlignedPiece, address: Address) -> dict[st
         "pins": [
             {"page": pin.page, "system": systems[pin.id], "bar": pin.bar} for pin in record.pins if pin.id in systems
         ],
+        "loops": [msgspec.to_builtins(replace(loop, bars=None)) for loop in record.loops],
+        "sounds": aligned.midi and ("print" if aligned.reading else "file"),
+        "difference": aligned.difference,
+        "parts": aligned.parts,
         "all_pins": every_pin,
         "removals": [{"id": one.id, "name": one.name, "when": one.when} for one in reversed(record.removals)],
         "pages": [page.describe(address) for page in in_order_of_play(aligned.pages)],

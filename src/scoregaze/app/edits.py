@@ -11,15 +11,19 @@ from msgspec.structs import replace
 
 from scoregaze.app import pins
 from scoregaze.app.record import (
+    BarCorrection,
     Count,
     HeadCorrection,
     Loop,
     Name,
+    NoteName,
+    NoteValue,
     Number,
     Original,
     Pin,
     Record,
     Removal,
+    Sounding,
     new_id,
     parsed,
 )
@@ -45,22 +49,29 @@ class HeadRequest(Struct, forbid_unknown_fields=True):
     along: Number = 0
     down: Number = 0
     removed: bool | None = None
+    added: bool | None = None
+    name: NoteName | None = None
+    value: NoteValue | None = None
+    dotted: bool | None = None
 
 
 class RemovalRequest(Struct, forbid_unknown_fields=True):
     page: str | None = None  # its key
     pin: str | None = None  # its id
     head: HeadRequest | None = None
+    bar: BarCorrection | None = None
     loop: Loop | None = None
     recording: str | None = None  # its id
 
     def __post_init__(self) -> None:
         if sum(one is not None for one in msgspec.structs.astuple(self)) != 1:
-            raise ValueError("expected one of page, pin, head, loop, recording")
+            raise ValueError("expected one of page, pin, head, bar, loop, recording")
 
 
 class Patch(Struct, forbid_unknown_fields=True):
     title: Name | UnsetType = UNSET
+    sounds: Sounding | UnsetType | None = UNSET
+    order: Annotated[list[Name], AT_MOST] | UnsetType = UNSET  # the pictures' ids
     pins: Annotated[list[PinRequest], AT_MOST] | UnsetType = UNSET
     heads: Annotated[list[HeadCorrection], AT_MOST] | UnsetType = UNSET
     loops: Annotated[list[Loop], AT_MOST] | UnsetType = UNSET
@@ -79,6 +90,10 @@ def patch(record: Record, changes: Patch, pages: Mapping[str, Page]) -> None:
     """Replaces whole lists. A pin that has no system stays, since it was not in the list that the client saw."""
     if changes.title is not UNSET:
         record.title = changes.title
+    if changes.sounds is not UNSET:
+        record.sounds = changes.sounds
+    if (order := changes.order) is not UNSET:
+        record.pictures.sort(key=lambda one: order.index(one.id) if one.id in order else len(order))
     if changes.pins is not UNSET:
         had_systems = pins.systems_of(record.pins, pages)
         for request in changes.pins:
@@ -92,16 +107,17 @@ def patch(record: Record, changes: Patch, pages: Mapping[str, Page]) -> None:
         _set_aside(record, "Note corrections", heads=[head for head in record.heads if head.where not in places])
         record.heads = changes.heads
     if changes.loops is not UNSET:
-        _set_aside(record, "Loops", loops=list((Counter(record.loops) - Counter(changes.loops)).elements()))
+        gone_spans = Counter(one.span for one in record.loops) - Counter(one.span for one in changes.loops)
+        _set_aside(record, "Loops", loops=[one for one in record.loops if one.span in gone_spans])
         record.loops = changes.loops
 
 
 def pin(record: Record, request: PinRequest, pages: Mapping[str, Page]) -> None:
     """Takes the place of any pin on the same system."""
     page = pages.get(request.page)
-    if not page or not (request.system < len(page.systems) or pins.awaits_midi(page)):
+    if not page or request.system >= len(page.systems):
         raise ScoregazeError("a pin names a page or system that this piece does not have")
-    place = pins.place_of(page.systems[request.system]) if page.systems else None
+    place = pins.place_of(page.systems[request.system])
     others = [one for one in record.pins if pins.systems_of([one], {request.page: page}).get(one.id) != request.system]
     record.pins = [*others, Pin(request.page, request.system, request.bar, new_id(), place)]
 
@@ -109,15 +125,28 @@ def pin(record: Record, request: PinRequest, pages: Mapping[str, Page]) -> None:
 def correct_head(record: Record, request: HeadRequest) -> None:
     where = request.page, request.x, request.y
     head = next((one for one in record.heads if one.where == where), HeadCorrection(*where, 0, 0, False))
-    removed = head.removed if request.removed is None else request.removed
-    head = replace(head, along=head.along + request.along, down=head.down + request.down, removed=removed)
-    is_changed = bool(head.along or head.down or head.removed)
+    given = {name: getattr(request, name) for name in ("removed", "added", "name", "value", "dotted")}
+    head = replace(head, along=head.along + request.along, down=head.down + request.down)
+    head = replace(head, **{name: value for name, value in given.items() if value is not None})
+    is_changed = bool(head.along or head.down or head.removed or head.changes_music)
     record.heads = [one for one in record.heads if one.where != where] + [head] * is_changed
+    if head.changes_music:
+        record.sounds = None  # so that it is heard
+
+
+def correct_bar(record: Record, request: BarCorrection) -> None:
+    """Adds to what was said before of the same place."""
+    bar = next((one for one in record.bars if one.where == request.where), request)
+    bar = replace(bar, **{name: getattr(request, name) for name in msgspec.to_builtins(request)})
+    record.bars = [*(one for one in record.bars if one.where != bar.where), bar]
+    if request.key is not None or request.meter:
+        record.sounds = None
 
 
 def set_midi(record: Record, midi: Original | None) -> None:
     if record.midi and not (midi and midi.id == record.midi.id):
         _set_aside(record, record.midi.name, midi=record.midi)
+        record.sounds = None  # the choice was about that file
     record.midi = midi
 
 
@@ -133,13 +162,13 @@ def add_picture(record: Record, picture: Original) -> None:
 def remove_pages(record: Record, name: str, picture: Original, keys: list[str], is_all: bool) -> None:
     """With their corrections. `is_all` says that the file has no page left."""
 
-    def goes(entry: Pin | HeadCorrection) -> bool:
+    def goes(entry: Pin | HeadCorrection | BarCorrection) -> bool:
         return picture.has(entry.page) if is_all else entry.page in keys
 
-    gone_pins, gone_heads = [one for one in record.pins if goes(one)], [one for one in record.heads if goes(one)]
-    _set_aside(record, name, picture=picture, pages=keys, pins=gone_pins, heads=gone_heads)
-    record.pins = [one for one in record.pins if not goes(one)]
-    record.heads = [one for one in record.heads if not goes(one)]
+    gone = {kind: list(filter(goes, getattr(record, kind))) for kind in ("pins", "heads", "bars")}
+    _set_aside(record, name, picture=picture, pages=keys, **gone)
+    for kind in gone:
+        setattr(record, kind, [one for one in getattr(record, kind) if not goes(one)])
     record.removed_pages += keys
     if is_all:
         record.pictures.remove(picture)
@@ -157,10 +186,16 @@ def remove_head_correction(record: Record, where: tuple[str, float, float]) -> N
     _set_aside(record, "A note correction", heads=[gone])
 
 
+def remove_bar_correction(record: Record, where: tuple[str, float, float]) -> None:
+    gone = _found([one for one in record.bars if one.where == where], "correction")
+    record.bars.remove(gone)
+    _set_aside(record, "A bar's correction", bars=[gone])
+
+
 def remove_loop(record: Record, loop: Loop) -> None:
     """Of two that are alike, one stays."""
-    record.loops.remove(_found([one for one in record.loops if one == loop], "loop"))
-    _set_aside(record, f"Loop “{loop.name}”", loops=[loop])
+    record.loops.remove(gone := _found([one for one in record.loops if one.span == loop.span], "loop"))
+    _set_aside(record, f"Loop “{loop.name}”", loops=[gone])
 
 
 def remove_recording(record: Record, recording_id: str) -> None:
@@ -183,6 +218,9 @@ def undo(record: Record, removal_id: str) -> None:
         remove_head_correction(record, where)
     record.pins += removal.pins
     record.heads += removal.heads
+    for where in {bar.where for bar in removal.bars} & {bar.where for bar in record.bars}:
+        remove_bar_correction(record, where)
+    record.bars += removal.bars
     record.loops += removal.loops
 
 

@@ -5,10 +5,21 @@ from collections.abc import Collection
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 COOKIE = "__Host-scoregaze"
+EXPIRED_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>scoregaze</title>
+<h1>This link has expired</h1>
+<p>A link lasts until scoregaze is stopped. On the computer, run <code>scoregaze serve --lan</code> and scan the QR code
+that it shows. Your pieces are still there.</p>
+</html>
+"""
 HEADERS = {
     "content-security-policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "cross-origin-resource-policy": "same-origin",
@@ -51,7 +62,9 @@ class Guard:
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
         if self._is_token(bearer) or self._is_token(request.cookies.get(COOKIE)):
             return None
-        return _refusal("scan the QR code that `scoregaze serve --lan` shows", 401)
+        if "text/html" in request.headers.get("accept", ""):
+            return HTMLResponse(EXPIRED_PAGE, 401)
+        return _refusal("this link has expired: scan the QR code that `scoregaze serve --lan` shows", 401)
 
     def _is_token(self, given: str | None) -> bool:
         return bool(given and self._token and secrets.compare_digest(given.encode(), self._token.encode()))

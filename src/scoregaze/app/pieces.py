@@ -2,14 +2,18 @@
 
 import contextlib
 import copy
+import dataclasses
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec import UNSET
+
 from scoregaze import example
-from scoregaze.app import edits, pins
-from scoregaze.app.aligned import AlignedPiece, Alignments, revision
-from scoregaze.app.record import Loop, Original, Record, times_name
+from scoregaze.app import edits, loops, pins
+from scoregaze.app.aligned import AlignedPiece, Alignments, music_revision, revision
+from scoregaze.app.record import BarCorrection, Loop, Original, Record, times_name
 from scoregaze.app.store import NotFoundError, StorageError, Store
 from scoregaze.app.view import in_order_of_play, jpeg, title_of
 from scoregaze.errors import ScoregazeError
@@ -34,7 +38,7 @@ class Pieces:
 
     def __init__(self, store: Store, identify: Identify | None = None) -> None:
         self.store, self.identify = store, identify
-        self._alignments = Alignments(store)
+        self._alignments, self._opening = Alignments(store), threading.Lock()
 
     def open_files(self, paths: list[Path]) -> str:
         """The piece that is made of just these files: the kept one, with its corrections, or else a new one."""
@@ -57,13 +61,16 @@ class Pieces:
         return piece
 
     def open_example(self) -> str:
-        piece = self.open_files([example.PHOTO, example.MIDI])
+        with self._opening:  # or two requests at once would each make one
+            piece = self.open_files([example.PHOTO, example.MIDI])
         if self.store.load(piece).title == title_of(example.MIDI.name):
             self.patch(piece, edits.Patch(title=EXAMPLE_TITLE))
         return piece
 
     def read(self, piece: str) -> Opened:
         before = self.store.load(piece)
+        if path := self._newly_identified(before):
+            return self.add(piece, path.name, InputFile.of(path, "").read())
         record = self._up_to_date(before)
         if record != before:
             with contextlib.suppress(StorageError):  # a read-only folder can still be practised from
@@ -94,7 +101,9 @@ class Pieces:
                 edits.add_picture(record, original)
             if midi and (file.is_reference or not record.midi):
                 edits.set_midi(record, midi)
-                record.title = record.title or title_of(midi.name)
+                if record.title in ("", *(title_of(one.name) for one in record.pictures)):
+                    record.title = title_of(midi.name)
+            record.title = record.title or title_of(name)
 
         try:
             for stored_name, stored in contents.items():
@@ -109,7 +118,13 @@ class Pieces:
         return aligner.align([self._see(InputFile.of(content, name), Original.of(name, content))]).matched
 
     def patch(self, piece: str, changes: edits.Patch) -> Opened:
-        return self.change(piece, lambda record: edits.patch(record, changes, self._unpinned(record).by_key))
+        def patch(record: Record) -> None:
+            pages = self._alignments.of(record).by_key
+            edits.patch(record, changes, self._unpinned(record).by_key)
+            if changes.loops is not UNSET:
+                record.loops = [loops.tied(loop, pages) for loop in record.loops]
+
+        return self.change(piece, patch)
 
     def pin(self, piece: str, request: edits.PinRequest) -> Opened:
         def pin_if_it_fits(record: Record) -> None:
@@ -122,8 +137,13 @@ class Pieces:
     def correct_head(self, piece: str, request: edits.HeadRequest) -> Opened:
         return self.change(piece, lambda record: edits.correct_head(record, request))
 
+    def correct_bar(self, piece: str, request: BarCorrection) -> Opened:
+        return self.change(piece, lambda record: edits.correct_bar(record, request))
+
     def add_loop(self, piece: str, loop: Loop) -> Opened:
-        return self.change(piece, lambda record: record.loops.append(loop))
+        return self.change(
+            piece, lambda record: record.loops.append(loops.tied(loop, self._alignments.of(record).by_key))
+        )
 
     def remove(self, piece: str, request: edits.RemovalRequest) -> Opened:
         def take_out(record: Record) -> None:
@@ -131,6 +151,8 @@ class Pieces:
                 edits.remove_loop(record, request.loop)
             elif request.head:
                 edits.remove_head_correction(record, (request.head.page, request.head.x, request.head.y))
+            elif request.bar:
+                edits.remove_bar_correction(record, request.bar.where)
             elif request.recording is not None:
                 edits.remove_recording(record, request.recording)
             elif request.pin is not None:
@@ -142,6 +164,8 @@ class Pieces:
 
     def remove_file(self, piece: str, file: str) -> Opened:
         def take_out(record: Record) -> None:
+            if record.midi and record.midi.id == file:
+                return edits.set_midi(record, None)
             if not (picture := next((one for one in record.pictures if one.id == file), None)):
                 raise NotFoundError("this piece has no such picture")
             keys = [key for key in self._unpinned(record).by_key if picture.has(key)]
@@ -174,12 +198,22 @@ class Pieces:
 
     def for_cameras(self, piece: str) -> tuple[str, Callable[[], Alignment]]:
         """The piece's revision, which is quick to find, and a way to its pages, which a tracker then knows."""
-        record = self.store.load(piece)
-        return f"{revision(record)}{[(pin.id, pin.bar) for pin in record.pins]}", lambda: self.alignment(piece)
+        return music_revision(self.store.load(piece)), lambda: self.alignment(piece)
 
     def alignment(self, piece: str) -> Alignment:
-        file, shown = InputFile.of(self.midi_path(piece), ""), self._alignments.of(self.store.load(piece)).pages
-        return Alignment(file.name, [one.page for one in shown], Originals([one.picture for one in shown], file))
+        """With what sounds."""
+        aligned = self._alignments.of(self.store.load(piece))
+        if not aligned.midi:
+            raise ScoregazeError("this piece has no music yet: add a page or its MIDI file")
+        originals = Originals([one.picture for one in aligned.pages], aligned.midi)
+        return Alignment(aligned.midi.name, [one.page for one in aligned.pages], originals)
+
+    def reading(self, piece: str) -> Alignment:
+        """The print with its corrections, whatever sounds. It is named after the piece."""
+        record = self.store.load(piece)
+        if not (reading := self._alignments.as_printed(record).reading):
+            raise ScoregazeError("no notes could be read on this piece's pages")
+        return dataclasses.replace(reading, midi=f"{record.title.replace('/', ' ')}.mid")
 
     def midi_path(self, piece: str) -> Path:
         if not (midi := self.store.load(piece).midi):
@@ -187,7 +221,7 @@ class Pieces:
         return self.store.path_of(piece, midi)
 
     def image(self, piece: str, key: str, sheet: int | None) -> bytes:
-        for page in self.read(piece)[1].pages:
+        for page in self._alignments.of(self.store.load(piece)).pages:
             if page.key == key and (sheet is None or sheet < len(page.sheets)):
                 return jpeg(page.image(sheet))
         raise NotFoundError("this piece has no such page")
@@ -217,7 +251,7 @@ class Pieces:
                 derived = {
                     path.name for kind in ("cover", "times") for path in self.store.folder_of(piece).glob(f"{kind}-*")
                 }
-                current = {_cover_name(record), *(times_name(one, revision(record)) for one in record.recordings)}
+                current = {_cover_name(record), *(times_name(one, music_revision(record)) for one in record.recordings)}
                 self.store.discard(piece, derived - current)
                 return record, aligned
 
@@ -226,7 +260,20 @@ class Pieces:
         edits.forget_expired(record)
         if not all(pin.place for pin in record.pins):
             record.pins = pins.with_places(record.pins, self._unpinned(record).by_key)
+        if record.loops:
+            # One that is tied to no bars was made when only the file could sound.
+            with_file, sounding = self._alignments.with_file(record).by_key, self._alignments.of(record).by_key
+            record.loops = [
+                loops.timed(one if one.bars else loops.tied(one, with_file), sounding) for one in record.loops
+            ]
         return record
+
+    def _newly_identified(self, record: Record) -> Path | None:
+        """The piece's MIDI file, if that has come into the folder since and the user has not removed one."""
+        if not self.identify or record.midi or not record.pictures or any(one.midi for one in record.removals):
+            return None
+        first = record.pictures[0]
+        return self.identify(self._alignments.see(first, self._pictures(record.id, first)))
 
     def _remove_page(self, record: Record, key: str) -> None:
         pages = {page.key: page for page in self._unpinned(record).pages}

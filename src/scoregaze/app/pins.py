@@ -29,11 +29,6 @@ def system_at(page: Page, place: Place) -> int | None:
     return int(np.argmax(depths_spaces)) if max(depths_spaces, default=-np.inf) > -REACH_SPACES else None
 
 
-def awaits_midi(page: Page) -> bool:
-    """Whether a page shows music and has not been aligned. Until it is, its pins go by their indices."""
-    return not page.systems and not page.problem
-
-
 def is_played(page: Page, system: int) -> bool:
     return system < len(page.systems) and page.systems[system].start is not None
 
@@ -44,7 +39,7 @@ def systems_of(pins: list[Pin], pages: Mapping[str, Page]) -> dict[str, int]:
     for pin in pins:
         if (page := pages.get(pin.page)) is None:
             continue
-        index = pin.system if awaits_midi(page) else pin.place and system_at(page, pin.place)
+        index = pin.place and system_at(page, pin.place)
         if index is not None:
             ids[pin.page, index] = pin.id
     return {pin: index for (_, index), pin in ids.items()}

@@ -8,7 +8,7 @@ import hashlib
 import json
 import re
 import secrets
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -24,6 +24,10 @@ Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS, pattern=r"\S")]
 Number = Annotated[float, Meta(gt=-MAX_NUMBER, lt=MAX_NUMBER)]
 Count = Annotated[int, Meta(ge=0, lt=MAX_NUMBER)]
 Moment = Annotated[float, Meta(ge=0, lt=1e12)]  # seconds since the epoch
+Share = Annotated[float, Meta(ge=0, le=1)]
+NoteName = Annotated[str, Meta(pattern=r"\A[A-G](#{0,2}|b{1,2})[0-8]\Z")]
+NoteValue = Literal["whole", "half", "quarter", "eighth", "sixteenth", "shorter"]
+Sounding = Literal["file", "print"]
 Place = tuple[Number, Number]  # x, y
 
 
@@ -72,8 +76,8 @@ class Pin(Struct, frozen=True, forbid_unknown_fields=True):
     unsure: bool = False  # the place was inferred from the index, and the user has not confirmed it
 
 
-class HeadCorrection(Struct, frozen=True, forbid_unknown_fields=True):
-    """Moves or removes the notehead that was found at a place."""
+class HeadCorrection(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Of the notehead that was found at a place, or that is added there."""
 
     page: Name
     x: Number
@@ -81,16 +85,57 @@ class HeadCorrection(Struct, frozen=True, forbid_unknown_fields=True):
     along: Number  # staff spaces from that place
     down: Number
     removed: bool
+    added: bool = False
+    name: NoteName | None = None
+    value: NoteValue | None = None
+    dotted: bool | None = None
+
+    @property
+    def changes_music(self) -> bool:
+        return bool(self.added or self.name or self.value or self.dotted is not None)
 
     @property
     def where(self) -> tuple[str, float, float]:
         return self.page, self.x, self.y
 
 
-class Loop(Struct, frozen=True, forbid_unknown_fields=True):
+class BarCorrection(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Of the bar that holds a place."""
+
+    page: Name
+    x: Number
+    y: Number
+    key: Annotated[int, Meta(ge=-7, le=7)] | None = None  # in sharps
+    meter: tuple[Annotated[int, Meta(ge=1, le=24)], Literal[1, 2, 4, 8, 16, 32]] | None = None
+    checked: bool = False
+
+    @property
+    def where(self) -> tuple[str, float, float]:
+        return self.page, self.x, self.y
+
+
+class BarPass(Struct, frozen=True, array_like=True):
+    """A moment of the music, by the print."""
+
+    page: Name
+    x: Number  # a place in a bar
+    y: Number
+    turn: Count  # which of the times that the bar is played
+    share: Number  # of the way through it
+
+
+class Loop(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     name: Name
-    start: Number  # seconds in the MIDI file
+    start: Number  # seconds in what sounds
     end: Number
+    tempo: Annotated[float, Meta(ge=0.1, le=4)] | None = None
+    volumes: Annotated[tuple[tuple[Name, Share], ...], Meta(max_length=200)] | None = None  # by part
+    faster: bool = False  # with each round
+    bars: tuple[BarPass, BarPass] | None = None  # from which the times are found again
+
+    @property
+    def span(self) -> tuple[str, float, float]:
+        return self.name, self.start, self.end
 
 
 class Removal(Struct, omit_defaults=True):
@@ -105,6 +150,7 @@ class Removal(Struct, omit_defaults=True):
     pages: list[str] = []  # keys, of that picture
     pins: list[Pin] = []
     heads: list[HeadCorrection] = []
+    bars: list[BarCorrection] = []
     loops: list[Loop] = []
 
 
@@ -120,6 +166,19 @@ class Record(Struct):
     removed_pages: list[str] = []  # keys
     removals: list[Removal] = []
     recordings: list[Original] = []
+    bars: list[BarCorrection] = []
+    sounds: Sounding | None = None  # if the user has chosen
+
+    @property
+    def music_corrections(self) -> list[HeadCorrection | BarCorrection]:
+        return [*(head for head in self.heads if head.changes_music or head.removed), *self.bars]
+
+    @property
+    def is_corrected(self) -> bool:
+        """Whether a correction can be heard only if the print sounds."""
+        return any(head.changes_music for head in self.heads) or any(
+            bar.key is not None or bar.meter for bar in self.bars
+        )
 
     @property
     def originals(self) -> list[Original]:
@@ -179,4 +238,6 @@ def scraps(piece: str, text: bytes) -> tuple[Record, list[Original]]:
         return found
 
     title = next(iter(entries(str, rb'"title":\s*("(?:[^"\\]|\\.)*")')), "")
-    return Record(piece, title, None, [], entries(Pin), entries(HeadCorrection), entries(Loop)), entries(Original)
+    record = Record(piece, title, None, [], entries(Pin), entries(HeadCorrection), entries(Loop))
+    record.bars = entries(BarCorrection)
+    return record, entries(Original)

@@ -6,7 +6,7 @@ import json
 from pathlib import Path, PurePath
 from typing import Any
 
-from scoregaze.app.aligned import revision
+from scoregaze.app.aligned import music_revision
 from scoregaze.app.pieces import Pieces
 from scoregaze.app.record import RECORDING_ENDING, Original, Record, times_name
 from scoregaze.app.store import NotFoundError, StorageError
@@ -52,17 +52,17 @@ class Recordings:
         return self._store.path_of(piece, self._found(self._store.load(piece), recording))
 
     def times(self, piece: str, recording: str) -> bytes:
-        """As JSON. They are found again after the pages or the MIDI file have changed."""
+        """As JSON. They are found again after the music has changed."""
         original = self._found(record := self._store.load(piece), recording)
         with contextlib.suppress(OSError):
-            return (self._store.folder_of(piece) / times_name(original, revision(record))).read_bytes()
+            return (self._store.folder_of(piece) / times_name(original, music_revision(record))).read_bytes()
         file = InputFile.of(self.sound(piece, recording), "").named(original.name)
         return self._keep_times(record, original, sync(file, self._pieces.alignment(piece)))
 
     def _keep_times(self, record: Record, original: Original, synced: Synced) -> bytes:
         text = json.dumps(times_of(synced), separators=(",", ":")).encode()
         with contextlib.suppress(StorageError):
-            self._store.keep(record.id, times_name(original, revision(record)), text)
+            self._store.keep(record.id, times_name(original, music_revision(record)), text)
         return text
 
     def _found(self, record: Record, recording: str) -> Original:

@@ -8,31 +8,37 @@ from typing import Any
 
 import msgspec
 from starlette.applications import Starlette
+from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import FileResponse, HTMLResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, Response, StreamingResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from scoregaze.app import archives, performances
 from scoregaze.app.aligned import AlignedPiece
 from scoregaze.app.answers import describe, summarise
 from scoregaze.app.cameras import Cameras
 from scoregaze.app.edits import HeadRequest, Patch, PinRequest, RemovalRequest, checked
 from scoregaze.app.listeners import ListenerRequest, Listeners
 from scoregaze.app.pieces import Pieces
-from scoregaze.app.record import MAX_NAME_CHARACTERS, Loop, Original, Record
+from scoregaze.app.record import MAX_NAME_CHARACTERS, BarCorrection, Loop, Original, Record
 from scoregaze.app.recordings import Recordings
 from scoregaze.app.standalone import STATIC, standalone_page
 from scoregaze.app.store import DamagedError, NotFoundError, StorageError, Store
 from scoregaze.app.view import ShownPage
 from scoregaze.errors import ScoregazeError
+from scoregaze.export.job import Job
 from scoregaze.io.inputs import InputFile
 
 MAX_FILE_BYTES = 200_000_000
-MAX_RECORDING_BYTES = 10**10
+MAX_UPLOAD_BYTES = 10**10
 MAX_FRAME_BYTES = 8_000_000
 MAX_JSON_BYTES = 2_000_000
+CHUNK_BYTES = 1 << 20
+READING_TYPES = {"musicxml": "application/vnd.recordare.musicxml+xml", "mid": "audio/midi"}
+ATTACHMENT = {"content-disposition": "attachment"}
 PIECE = "/api/pieces/{piece}"
 
 
@@ -69,6 +75,9 @@ class _Handlers:
 
     def correct_head(self, request: Request, body: bytes, piece: str) -> Any:
         return self._answer(*self._pieces.correct_head(piece, checked(body, HeadRequest)))
+
+    def correct_bar(self, request: Request, body: bytes, piece: str) -> Any:
+        return self._answer(*self._pieces.correct_bar(piece, checked(body, BarCorrection)))
 
     def add_loop(self, request: Request, body: bytes, piece: str) -> Any:
         return self._answer(*self._pieces.add_loop(piece, checked(body, Loop)))
@@ -116,7 +125,32 @@ class _Handlers:
         return Response(self._pieces.cover(piece), media_type="image/jpeg")
 
     def export(self, request: Request, body: bytes, piece: str) -> Any:
-        return HTMLResponse(standalone_page(*self._pieces.read(piece)), headers={"content-disposition": "attachment"})
+        return HTMLResponse(standalone_page(*self._pieces.read(piece)), headers=ATTACHMENT)
+
+    def export_reading(self, request: Request, body: bytes, piece: str, ending: str) -> Any:
+        if ending not in READING_TYPES:
+            raise NotFoundError(f"the reading is saved as {' or '.join(READING_TYPES)}")
+        reading = self._pieces.reading(piece)
+        content = (
+            reading.to_musicxml().encode(errors="replace") if ending == "musicxml" else Job.of(reading).midi.read()
+        )
+        return Response(content, media_type=READING_TYPES[ending], headers=ATTACHMENT)
+
+    def performances(self, request: Request, body: bytes, piece: str) -> Any:
+        return msgspec.to_builtins({"performances": performances.kept(self._store, piece)})
+
+    def add_performance(self, request: Request, body: bytes, piece: str) -> Any:
+        performances.keep(self._store, piece, checked(body, performances.Performance))
+        return self.performances(request, body, piece)
+
+    def archive(self, request: Request, body: bytes, piece: str | None = None) -> Any:
+        chosen = [piece] if piece else [one.record.id for one in self._store.listed() if not one.is_deleted]
+        stream = archives.pack(self._store, chosen, is_personal=not piece or "personal" in request.query_params)
+        chunks = iter(lambda: stream.read(CHUNK_BYTES), b"")
+        return StreamingResponse(chunks, 200, ATTACHMENT, "application/zip", BackgroundTask(stream.close))
+
+    def unpack(self, request: Request, body: Path) -> Any:
+        return {"pieces": archives.unpack(self._store, body, _file_name(request))}
 
     def track(self, request: Request, body: bytes, piece: str, camera: str) -> Any:
         return self._cameras.update(*self._pieces.for_cameras(piece), camera, body)
@@ -189,7 +223,7 @@ def _upload_route(path: str, handle: Callable[..., Any], store: Store) -> Route:
     async def endpoint(request: Request) -> Response:
         with store.scratch() as body:
             with body.open("wb") as stream:
-                async for chunk in _chunks(request, MAX_RECORDING_BYTES):
+                async for chunk in _chunks(request, MAX_UPLOAD_BYTES):
                     await run_in_threadpool(stream.write, chunk)
             return await run_in_threadpool(_respond, handle, request, body)
 
@@ -220,6 +254,13 @@ def application(pieces: Pieces, cameras: Cameras) -> Starlette:
         _route("POST", PIECE + "/repair", handlers.repair),
         _route("POST", PIECE + "/pins", handlers.pin),
         _route("POST", PIECE + "/heads", handlers.correct_head),
+        _route("POST", PIECE + "/bars", handlers.correct_bar),
+        _route("GET", PIECE + "/performances", handlers.performances),
+        _route("POST", PIECE + "/performances", handlers.add_performance),
+        _route("GET", PIECE + "/reading.{ending}", handlers.export_reading),
+        _route("GET", PIECE + "/archive", handlers.archive),
+        _route("GET", "/api/archive", handlers.archive),
+        _upload_route("/api/archive", handlers.unpack, pieces.store),
         _route("POST", PIECE + "/loops", handlers.add_loop),
         _route("POST", PIECE + "/removals", handlers.remove),
         _route("POST", PIECE + "/removals/{removal}/undo", handlers.undo),

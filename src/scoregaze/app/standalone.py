@@ -16,8 +16,8 @@ from scoregaze.app.record import Original, Record
 from scoregaze.app.recordings import m4a, times_of
 from scoregaze.app.view import ShownPage, jpeg, title_of
 from scoregaze.export.job import Job
-from scoregaze.reference import load_reference
-from scoregaze.reference.performance import perform
+from scoregaze.notation.reading import read_score
+from scoregaze.pipeline import see_documents
 from scoregaze.synced import Synced
 
 STATIC = Path(__file__).with_name("static")
@@ -34,7 +34,10 @@ PAGE = """<!doctype html>
 <script type="importmap">{modules}</script>
 <script type="application/json" id="piece">{piece}</script>
 <script type="module">import "exported.js";</script>
-<body></body>
+<body><main class="unscripted">
+<p>To hear this music and practise it, open this file in a web browser.</p>
+{images}
+</main></body>
 </html>
 """
 
@@ -52,31 +55,41 @@ def write_synced_html(job: Job, synced: Synced, path: Path) -> None:
 
 def _page_of(job: Job, recordings: Sequence[dict[str, Any]] = ()) -> bytes:
     pages = [ShownPage(str(number), "", page, picture) for number, (page, picture) in enumerate(job.pages())]
+    (seen,) = see_documents([[one.picture for one in pages]])
+    played = replace(job.alignment, originals=replace(job.originals, midi=job.midi))
+    aligned = AlignedPiece.of(
+        "", pages, [one.key for one in pages], read_score([[one.detection for one in seen]]), played
+    )
     record = Record("", title_of(job.midi.name), Original.of("", job.midi.read()), [])
-    return standalone_page(record, AlignedPiece("", pages, perform(load_reference(job.midi))), recordings)
+    return standalone_page(record, aligned, recordings)
 
 
 def standalone_page(record: Record, aligned: AlignedPiece, recordings: Sequence[dict[str, Any]] = ()) -> bytes:
-    """Only the flattened sheets of this music go into the file: nothing around them, no file's name, no take."""
+    """Only the flattened sheets of this music go into the file: nothing around them, no file's name, and no take."""
+    images: list[str] = []
 
     def address(page: ShownPage, sheet: int | None) -> str:
-        return "" if sheet is None else _data_url("image/jpeg", jpeg(page.image(sheet)))
+        """The pictures stand in the body, where a viewer that runs no script shows them."""
+        if sheet is None:
+            return ""
+        images.append(f'<img alt="Page {len(images) + 1}" src="{_data_url("image/jpeg", jpeg(page.image(sheet)))}">')
+        return f"#{len(images) - 1}"
 
     pages = [
-        ShownPage(one.key, "", replace(one.page, source=""), one.picture, is_to_send=True)
+        replace(one, name="", page=replace(one.page, source=""), is_to_send=True)
         for one in aligned.pages
         if not one.page.problem
     ]
     heads = [head for head in record.heads if head.page in {page.key for page in pages}]
-    midi = record.midi and Original(record.midi.id, "")  # the pupil's loops are kept under its id
-    piece = describe(
-        Record("", record.title, midi, [], [], heads, record.loops), replace(aligned, pages=pages), address
-    ) | {"recordings": recordings}
+    midi = Original.of("", aligned.midi.read()) if aligned.midi else None  # the pupil's loops are kept under its id
+    sent = Record("", record.title, midi, [], [], heads, record.loops)
+    piece = describe(sent, replace(aligned, pages=pages), address) | {"recordings": recordings}
     return PAGE.format(
         title=html.escape(record.title),
         style="".join(path.read_text("utf-8") for path in sorted(STATIC.rglob("*.css"))),
         modules=json.dumps({"imports": _modules("exported.js")}),
         piece=json.dumps(piece, separators=(",", ":")).replace("<", "\\u003c"),
+        images="\n".join(images),
     ).encode(errors="replace")
 
 

@@ -173,6 +173,19 @@ class Store:
             with self._explaining():
                 self._write_file(self.folder_of(piece) / name, content)
 
+    def append(self, piece: str, name: str, line: bytes) -> None:
+        """To a file beside the record. A line that was cut off stays apart from the next."""
+        with self._writing():
+            self._check_is_kept(piece)
+            with (self.folder_of(piece) / name).open("ab") as file:
+                file.write(b"\n" + line)
+
+    def adopt(self, record: Record, folder: Path) -> None:
+        """Makes a piece of a scratch folder that has its files."""
+        with self._writing():
+            folder.rename(self.folder_of(record.id))
+            self._write(record)
+
     def discard(self, piece: str, names: Iterable[str]) -> None:
         """Erases those of these files that the record has no use for."""
         with contextlib.suppress(ScoregazeError), self._writing():

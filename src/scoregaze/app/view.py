@@ -1,9 +1,8 @@
 """An alignment as the page shows it: pages in the order of play, each as photographed and as flattened."""
 
 import io
-import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -30,16 +29,13 @@ class ShownPage:
     page: Page
     picture: Picture
     is_to_send: bool = False  # to someone else, who is to see nothing but the paper with this music on it
+    more: Sequence[dict[str, Any]] = ()  # fields for each system, from `staves`
 
     @cached_property
     def sheets(self) -> list[FlatSheet]:
         if self.is_to_send:  # a PDF too, since it may hold a photo of the desk
             return [one for one in flatten(self.page) if any(system.start is not None for system in one.page.systems)]
         return [] if self.page.unit == "pt" else flatten(self.page)
-
-    @property
-    def start(self) -> float:
-        return min((system.start for system in self.page.systems if system.start is not None), default=math.inf)
 
     def image(self, sheet: int | None, side_px: int = PHOTO_SIDE_PX) -> Image.Image:
         """One flattened sheet, or the picture as it was given."""
@@ -53,12 +49,16 @@ class ShownPage:
 
     def describe(self, address: Address) -> dict[str, Any]:
         def shown(page: Page, systems: list[int], sheet: int | None) -> dict[str, Any]:
-            return page_dict(page) | {"indices": systems, "image": address(self, sheet)}
+            fields = page_dict(page)
+            for system, index in zip(fields["systems"], systems, strict=True):
+                system |= self.more[index] if self.more else {}
+            return fields | {"indices": systems, "image": address(self, sheet)}
 
         return {
             "key": self.key,
             "name": self.name,
             "problem": self.page.problem and PROBLEMS[self.page.problem],
+            "cause": self.page.problem,
             "photo": shown(self.page, list(range(len(self.page.systems))), None),
             "flat": [shown(sheet.page, sheet.systems, index) for index, sheet in enumerate(self.sheets)],
         }
@@ -69,7 +69,7 @@ def page_dict(page: Page) -> dict[str, Any]:
 
 
 def in_order_of_play(pages: list[ShownPage]) -> list[ShownPage]:
-    return sorted(pages, key=lambda page: page.start)
+    return sorted(pages, key=lambda page: page.page.start)
 
 
 def title_of(name: str) -> str:

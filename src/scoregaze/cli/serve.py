@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from scoregaze.cli.align import split_arguments
 from scoregaze.cli.identify import open_library
 from scoregaze.cli.terminal import stopping
 from scoregaze.errors import ScoregazeError
@@ -68,7 +67,7 @@ def _identifier(folder: Path) -> Identify:
 
 
 @click.command()
-@click.argument("files", nargs=-1, type=Path, metavar="[PICTURE... MIDI|FOLDER]")
+@click.argument("files", nargs=-1, type=Path, metavar="[PICTURE...] [MIDI|FOLDER]")
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="[default: 8440, or any if that is taken]")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @click.option("--lan", is_flag=True, help="Also serve phones and headsets on this network, over HTTPS with a token.")
@@ -85,8 +84,6 @@ def serve(
     folders, paths = [path for path in files if path.is_dir()], [path for path in files if not path.is_dir()]
     if len(folders) > 1:
         raise ScoregazeError(f"{', '.join(map(str, folders))}: give one folder only")
-    if len(paths) > 1 and not folders:
-        split_arguments(paths)
     lan_address = None
     if lan:
         from scoregaze.app.lan import own_address

@@ -20,6 +20,10 @@ class Job:
     alignment: Alignment
     originals: Originals
 
+    @classmethod
+    def of(cls, alignment: Alignment) -> Job:
+        return cls(alignment, alignment.originals or Originals())
+
     @property
     def outputs(self) -> Outputs:
         return Outputs(self.originals.paths)

@@ -1,29 +1,23 @@
 """An alignment's pages as notation, and the MusicXML files that hold it."""
 
 import itertools
-import statistics
 import zipfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from scoregaze import pipeline
+from scoregaze.aligning.advising import Advisor
 from scoregaze.aligning.report import bar_outlines
 from scoregaze.errors import ScoregazeError
 from scoregaze.export.job import Job, one_file
 from scoregaze.export.musicxml import musicxml
-from scoregaze.notation.advice import PLAYED_BELIEF, no_advice
 from scoregaze.notation.reading import read_score
-from scoregaze.notation.score import PrintedSystem
-from scoregaze.notation.spelling import CLEF_NAMES, spelling_of
 from scoregaze.notation.transcribing import transcribe
 from scoregaze.notation.transcription import Transcription
 from scoregaze.result import Note, Page, Point, UnmatchedHead
-from scoregaze.shapes import places
 
-SAME_HEAD_SPACES = 0.6
-CLEFS_BY_NAME = {name: degree for degree, name in CLEF_NAMES.items()}
 MXL_TYPE = "application/vnd.recordare.musicxml"
 CONTAINER = (
     '<?xml version="1.0" encoding="UTF-8"?>\n<container><rootfiles>'
@@ -67,70 +61,20 @@ def notation_of(job: Job) -> Notation:
         }
         return Notation(read.transcription, dict(read.notes), outlines, dict(enumerate(pages)), title)
     # Pages of other music are left out, and photos, which come in any order, are put in the music's.
-    order = sorted(
-        (index for index, page in enumerate(pages) if not page.problem), key=lambda at: _start_sec(pages[at])
-    )
+    order = sorted((index for index, page in enumerate(pages) if not page.problem), key=lambda at: pages[at].start)
     pictures = [picture for _, picture in job.pages()]
     (seen,) = pipeline.see_documents([[pictures[index] for index in order]])
-    score, advice = read_score([[one.detection for one in seen]]), {}
-    notes: dict[tuple[int, int, int], Note | UnmatchedHead] = {}
-    for system in score.systems():
-        reported = _reported_heads(system, pages[order[system.page]])
-        notes |= {(system.page, system.number, head): note for head, note in reported.items()}
-        advice[system] = _advice(system, reported)
-    if not (transcription := transcribe(score, advice)).bars:
+    score = read_score([[one.detection for one in seen]])
+    advisor = Advisor(score, [pages[index] for index in order])
+    if not (transcription := transcribe(score, advisor.advice)).bars:
         raise ScoregazeError("no notes could be read on these pages")
     outlines = {
         place: bar_outlines(score.pages[place[0]].systems[place[1]], np.array([bar.bounds_x for bar in bars]))
         for place, bars in itertools.groupby(transcription.bars, lambda bar: (bar.page, bar.system))
     }
-    return Notation(_renumbered(transcription, notes), notes, outlines, {index: pages[index] for index in order}, title)
-
-
-def _start_sec(page: Page) -> float:
-    return min(system.start for system in page.systems if system.start is not None)
-
-
-def _reported_heads(system: PrintedSystem, page: Page) -> dict[int, Note | UnmatchedHead]:
-    """By head, what the alignment has at its place."""
-    reported: list[Note | UnmatchedHead] = []
-    for one in page.systems:
-        reported += [*one.notes, *one.unmatched]
-    points = system.head_places()
-    if not reported or not len(points):
-        return {}
-    apart = np.linalg.norm(points[:, None, :2] - places(reported), axis=2)
-    nearest = apart.argmin(axis=1)
-    is_same = (apart.min(axis=1) < SAME_HEAD_SPACES * points[:, 2]) & (
-        apart.argmin(axis=0)[nearest] == np.arange(len(points))
+    return Notation(
+        advisor.renumbered(transcription), advisor.notes, outlines, {index: pages[index] for index in order}, title
     )
-    return {head: reported[nearest[head]] for head in np.flatnonzero(is_same).tolist()}
-
-
-def _advice(system: PrintedSystem, reported: dict[int, Note | UnmatchedHead]) -> np.ndarray:
-    advice = no_advice(system.heads)
-    if any(isinstance(note, Note) for note in reported.values()):
-        advice["belief"] = 0
-    for head, note in reported.items():
-        beat, quarters = (note.beat, note.quarters) if note.quarters else (np.nan, np.nan)
-        clef = CLEFS_BY_NAME.get(note.clef or "", system.heads["clef"][head])
-        belief = max(system.heads["belief"][head], PLAYED_BELIEF * isinstance(note, Note))
-        advice[head] = (belief, beat, quarters, *spelling_of(note.name), clef, isinstance(note, Note) and note.tied)
-    return advice
-
-
-def _renumbered(transcription: Transcription, notes: dict[tuple[int, int, int], Note | UnmatchedHead]) -> Transcription:
-    """The bars take the numbers that their notes have in the alignment, and those without notes count on."""
-    offsets = []
-    for bar in transcription.bars:
-        heads = (note.head for voice in bar.voices for event in voice.events for note in event.notes)
-        own = (notes.get((bar.page, bar.system, head)) for head in heads)
-        offsets.append([note.measure - bar.number for note in own if note and note.measure is not None])
-    offset, bars = next(filter(None, offsets), [0])[0], []
-    for bar, own_offsets in zip(transcription.bars, offsets, strict=True):
-        offset = statistics.mode(own_offsets or [offset])
-        bars.append(replace(bar, number=max(bar.number + offset, 0)))
-    return replace(transcription, bars=tuple(bars))
 
 
 @one_file

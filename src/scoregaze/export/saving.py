@@ -34,7 +34,7 @@ def save(
 
 
 def musicxml(alignment: Alignment) -> str:
-    return notation.notation_of(Job(alignment, alignment.originals or Originals())).musicxml()
+    return notation.notation_of(Job.of(alignment)).musicxml()
 
 
 def notebook_jpeg(alignment: Alignment) -> bytes | None:

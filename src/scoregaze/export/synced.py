@@ -7,13 +7,12 @@ from scoregaze.errors import ScoregazeError
 from scoregaze.export.formats import synced_writer_of
 from scoregaze.export.job import Job
 from scoregaze.export.table import write_notes
-from scoregaze.io.originals import Originals
 from scoregaze.io.outputs import Outputs
 from scoregaze.synced import Synced
 
 
 def save(synced: Synced, path: Path) -> list[Path]:
-    write, job = synced_writer_of(path), Job(synced.alignment, synced.alignment.originals or Originals())
+    write, job = synced_writer_of(path), Job.of(synced.alignment)
     if write is not write_json and not synced.alignment.pages:
         raise ScoregazeError(f"{path}: this export needs the pages, and only the file's notes were given")
     with Outputs([*job.originals.paths, *filter(None, [synced.file.path])]).writing(path) as (scratch,):

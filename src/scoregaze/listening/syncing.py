@@ -21,6 +21,7 @@ NEARBY_CHORDS = 8  # whose tempo is a chord's
 SLOWEST = 2.0  # times its length at that tempo, after which the player has stopped on a chord
 SHORT_SEC = 0.01  # of the next chord, where the place waits for it
 SETTLED_FRAMES = 5  # after which a first chord has told
+FINDING_FRAMES = 60  # by which trust may lag the first chords, while the place is being found
 FEWEST_CHORDS = 8
 
 
@@ -57,23 +58,29 @@ def sync(
         samples += block.shape[1]
     path = [(entry.chord, entry.frame) for entry in hindsight.last.back()] if hindsight.last else []
     entered, frames = np.array(path[::-1], int).reshape(-1, 2).T
-    is_trusted, duration_sec = (
-        hindsight.trusted_frames().take(frames + SETTLED_FRAMES, mode="clip"),
-        round(samples / RATE_HZ, 3),
-    )
+    goes_on = np.append((chords.onward[:, entered[:-1]] == entered[1:]).any(axis=0), False)[: len(entered)]
+    trusted, duration_sec = hindsight.trusted_frames(), round(samples / RATE_HZ, 3)
+    is_trusted = trusted.take(frames + SETTLED_FRAMES, mode="clip")
+    for index in reversed(np.flatnonzero(goes_on & trusted.take(frames + FINDING_FRAMES, mode="clip"))):
+        is_trusted[index] |= is_trusted[index + 1]
     if is_trusted.sum() < min(FEWEST_CHORDS, np.count_nonzero(chords.row == 0) // 2):
         raise NotHeardError(f"{file.label}: this music was not heard in it")
-    stretches = _stretches(chords, entered, frames * FRAME_SEC - LOOK_AHEAD_SEC, is_trusted, duration_sec)
+    stretches = _stretches(chords, entered, frames * FRAME_SEC - LOOK_AHEAD_SEC, is_trusted, goes_on, duration_sec)
     alignment = reference if isinstance(reference, Alignment) else Alignment(reference.name, [])
     return Synced(file.name, duration_sec, stretches, alignment, file)
 
 
 def _stretches(
-    chords: Chords, entered: np.ndarray, moments_sec: np.ndarray, is_trusted: np.ndarray, duration_sec: float
+    chords: Chords,
+    entered: np.ndarray,
+    moments_sec: np.ndarray,
+    is_trusted: np.ndarray,
+    goes_on: np.ndarray,
+    duration_sec: float,
 ) -> list[list[list[float]]]:
     """Each chord's place goes on towards the next at the tempo, and waits just short of it."""
     places_sec, moments_sec = chords.times_sec[entered], np.maximum(moments_sec, np.arange(len(entered)) * 0.003)
-    goes_on = np.append((chords.onward[:, entered[:-1]] == entered[1:]).any(axis=0) & is_trusted[1:], False)
+    goes_on = goes_on & np.roll(is_trusted, -1)
     gaps_sec = np.where(goes_on, np.diff(places_sec, append=0), chords.gaps_sec[0, entered])
     spare_sec = np.diff(moments_sec, append=max(duration_sec, moments_sec[-1] + FRAME_SEC))
     around = np.pad(spare_sec / gaps_sec, NEARBY_CHORDS, "reflect")

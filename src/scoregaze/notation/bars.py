@@ -19,6 +19,8 @@ SURE_GRACE = 0.97
 SURE_BARLINE = 0.97
 LEAD_SPACES = 1.5  # from a barline to the first note
 
+GivenMeters = Sequence[tuple[PrintedSystem, float, Meter]]  # by a user, each at an x in a system
+
 
 @dataclass(frozen=True, eq=False)
 class PrintedBar:
@@ -62,11 +64,11 @@ class SolvedBar:
 
 
 def solve_bars(
-    systems: Sequence[PrintedSystem], advice: Mapping[PrintedSystem, np.ndarray] | None = None
+    systems: Sequence[PrintedSystem], advice: Mapping[PrintedSystem, np.ndarray] | None = None, meters: GivenMeters = ()
 ) -> list[SolvedBar]:
     """Where the rhythm shows that a barline was missed, or that a stem was taken for one, the bars are cut again."""
     chords = {system: find_chords(system, (advice or {}).get(system)) for system in systems}
-    solved = _solved([bar for system in systems for bar in printed_bars(system, chords[system])])
+    solved = _solved([bar for system in systems for bar in printed_bars(system, chords[system])], meters)
     mended = {system: set(system.barlines) for system in systems}
     for bar, after in zip(solved, [*solved[1:], None], strict=False):
         mended[bar.printed.system] |= set(_missed_barlines(bar))
@@ -76,14 +78,21 @@ def solve_bars(
     for system, own in itertools.groupby((bar.printed for bar in solved), lambda bar: bar.system):
         barlines = tuple(sorted(mended[system], key=lambda barline: barline.x))
         bars += own if barlines == system.barlines else printed_bars(system, chords[system], barlines)
-    return solved if bars == [bar.printed for bar in solved] else _solved(bars, solved)
+    return solved if bars == [bar.printed for bar in solved] else _solved(bars, meters, solved)
 
 
-def _solved(bars: list[PrintedBar], earlier: Sequence[SolvedBar] = ()) -> list[SolvedBar]:
+def _solved(bars: list[PrintedBar], meters: GivenMeters, earlier: Sequence[SolvedBar] = ()) -> list[SolvedBar]:
     symbols = list(map(bar_symbols, [None, *bars], bars, [*bars[1:], None], strict=False))
     known = {bar.printed: bar.symbols for bar in earlier}  # which remember their readings
     symbols = [known.get(bar, own) for bar, own in zip(bars, symbols, strict=True)]
-    return [SolvedBar(bar, own, *read) for bar, own, read in zip(bars, symbols, read_rhythms(symbols), strict=True)]
+    given = {
+        index: meter
+        for system, x, meter in meters
+        for index, bar in enumerate(bars)
+        if bar.system is system and bar.left.x <= x < bar.right.x
+    }
+    rhythms = read_rhythms(symbols, given)
+    return [SolvedBar(bar, own, *read) for bar, own, read in zip(bars, symbols, rhythms, strict=True)]
 
 
 def _missed_barlines(bar: SolvedBar) -> Iterator[Barline]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from scoregaze.notation.advice import UNKNOWN
-from scoregaze.notation.bars import SolvedBar, solve_bars
+from scoregaze.notation.bars import GivenMeters, SolvedBar, solve_bars
 from scoregaze.notation.doubts import confidences
 from scoregaze.notation.form import with_endings, with_numbers
 from scoregaze.notation.parts import assign_parts
@@ -41,10 +41,12 @@ class _Heads:
         self.ties = list(zip(tied.tolist(), heads["ties_on"].tolist(), strict=True))
 
 
-def transcribe(score: PrintedScore, advice: Mapping[PrintedSystem, np.ndarray] | None = None) -> Transcription:
+def transcribe(
+    score: PrintedScore, advice: Mapping[PrintedSystem, np.ndarray] | None = None, meters: GivenMeters = ()
+) -> Transcription:
     """`advice` is of ADVICE."""
     systems = [system for page in score.pages if _is_music(page) for system in page.systems if not system.is_ossia]
-    if not (solved := solve_bars(systems, advice)):
+    if not (solved := solve_bars(systems, advice, meters)):
         return Transcription((), ())
     parts, printed_staves = assign_parts(systems)
     staves, heads = (

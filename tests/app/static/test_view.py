@@ -14,7 +14,7 @@ def test_a_moved_head_stays_at_its_place_when_it_is_found_a_little_elsewhere(use
     moved = user.page.evaluate(
         """async ([sheet, fix, id]) => {
           const {headsOf, sheetOf} = await import("./view/layout.js");
-          const [system] = sheetOf(sheet, "flat", {key: "one", photo: sheet}, [fix]).systems;
+          const [system] = sheetOf(sheet, "flat", {key: "one", photo: sheet}, {heads: [fix], all_pins: []}).systems;
           const {x, y} = headsOf(system).find((head) => head.id === id);
           return [x - 2 * system.space, y];
         }""",
@@ -49,7 +49,7 @@ def test_on_a_phone_lines_wrap_and_a_finger_taps_scrolls_and_loops(address, piec
             devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
         devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
-    swipe(user.locate(user.middle(3)), user.locate(user.middle(4)))
+    swipe(user.locate(user.middle(1)), user.locate(user.middle(2)))
     user.press("Stop looping")
     user.press("Pause")
     swipe((200, 600), (200, 300))
@@ -59,15 +59,7 @@ def test_on_a_phone_lines_wrap_and_a_finger_taps_scrolls_and_loops(address, piec
 
 
 def test_labels_name_every_head_and_count_the_beats(user):
-    user.page.evaluate("""() => {
-      const {fillText, clearRect, drawImage} = CanvasRenderingContext2D.prototype;
-      Object.assign(CanvasRenderingContext2D.prototype, {
-        clearRect(...box) { this.canvas.texts = []; clearRect.apply(this, box); },
-        fillText(text, ...at) { this.canvas.text = text; fillText.call(this, text, ...at); },
-        drawImage(stamp, ...at) { this.canvas.texts.push(stamp.text); drawImage.call(this, stamp, ...at); },
-      });
-    }""")
-    labels = "document.querySelector('.labels').texts"
+    labels = "spied.session.music.sheets.flatMap((sheet) => sheet.labels.map(({text}) => text))"
     user.press("Show")
     for naming, opening in [("C D E", "DGABCDGG"), ("do re mi", "resollasidoresolsol"), ("A H C", "DGAHCDGG")]:
         user.press(naming)

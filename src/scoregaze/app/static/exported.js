@@ -1,22 +1,32 @@
 // Starts an exported file, which carries its piece and has no server. The pupil's loops are kept in the browser.
 import { reportFailures } from "./core/dom.js";
+import { readStored, writeStored } from "./core/prefs.js";
 import { Practice } from "./screens/practice.js";
 import { hear } from "./screens/recordings.js";
 
 /** @type {Piece} */
 const piece = JSON.parse(document.getElementById("piece")?.textContent ?? "");
 
+const images = document.querySelectorAll("img");
+for (const sheet of piece.pages.flatMap((page) => page.flat)) sheet.image = images[Number(sheet.image.slice(1))].src;
+
 // Loops are times in the MIDI file, so they hold for any file that is sent with it.
-const KEY = `scoregaze.loops.${piece.midi?.id}`;
+const [KEY, PLAYED_KEY] = ["loops", "played"].map((kind) => `scoregaze.${kind}.${piece.midi?.id}`);
+const MOST_PERFORMANCES = 100;
 
 /** @returns {{added: Loop[], forgotten: Loop[]}} as against the loops that came with the file */
-function stored() {
-  try {
-    return { added: [], forgotten: [], ...JSON.parse(localStorage.getItem(KEY) ?? "{}") };
-  } catch {
-    return { added: [], forgotten: [] };
-  }
-}
+const stored = () => ({ added: [], forgotten: [], ...readStored(KEY) });
+
+/** @type {KeptPerformance[]} */
+let played = Object.values(readStored(PLAYED_KEY));
+/** @type {Performances} */
+const performances = {
+  list: async () => played,
+  add(performance) {
+    played = [performance, ...played].slice(0, MOST_PERFORMANCES);
+    writeStored(PLAYED_KEY, played);
+  },
+};
 
 /** Takes out one loop like this, and says whether there was one. @param {Loop[]} loops @param {Loop} loop */
 function takeOut(loops, { name, start, end }) {
@@ -39,15 +49,12 @@ async function save([kind, what]) {
     removals.push({ id: JSON.stringify(what.loop), name: `Loop “${what.loop.name}”` });
   } else if (kind === "loops") added.push(what);
   else if (kind === "undo" && !takeOut(forgotten, JSON.parse(what.id))) added.push(JSON.parse(what.id));
-  try {
-    localStorage.setItem(KEY, JSON.stringify({ added, forgotten }));
-  } catch {
+  if (!writeStored(KEY, { added, forgotten }))
     throw new Error("This browser lets a page that is opened from a file keep nothing.");
-  }
   return { ...withOwnLoops(), removals };
 }
 
 reportFailures();
-const screen = new Practice(withOwnLoops(), { save });
-document.body.append(screen.element);
+const screen = new Practice(withOwnLoops(), { save, performances });
+document.body.replaceChildren(screen.element);
 if (piece.recordings.length) hear(screen, piece.recordings[0]);

@@ -8,6 +8,7 @@ import { askToDelete, home, offerRepair, rename } from "./screens/home.js";
 import { acceptDrops, isRecording } from "./screens/intake.js";
 import { Practice } from "./screens/practice.js";
 import { addRecording } from "./screens/recordings.js";
+import { savePanel } from "./screens/saving.js";
 import { isPlayable, Setup } from "./screens/setup.js";
 import { sortOut } from "./screens/sorting.js";
 import { Live } from "./view/live.js";
@@ -41,21 +42,18 @@ function practice(piece) {
   /** @type {Practice} */
   const screen = new Practice(piece, {
     save: (change) => api.change(id, change),
+    performances: api.performances(id),
     back: () => go(""),
     camera: Live.open,
     actions: ({ session }) => [
       ["live", session.stage === session.stand ? "Live camera" : "Close the camera", () => screen.toggleCamera()],
       ["pages", "Pages and MIDI file", () => go(`${id}/pages`, session.piece)],
-      ["target", "Correct the reading", () => correct()],
-      [
-        "share",
-        "Save as one file, to send",
-        () => h("a", { href: `/api/pieces/${id}/export`, download: `${session.piece.title}.html` }).click(),
-      ],
+      ["check", "Correct the reading", () => correct()],
+      ["share", "Save or send", () => savePanel(session.piece)],
       [
         "pencil",
         "Rename",
-        () => rename(session.piece, (title) => session.save(["title", { title }]).then(() => screen.showTitle())),
+        () => rename(session.piece, (title) => session.save(["settings", { title }]).then(() => screen.showTitle())),
       ],
       ["trash", "Delete", () => askToDelete(session.piece, () => go(""))],
     ],
@@ -88,7 +86,7 @@ function setUp(piece) {
 
 /** @param {Piece | null} open @param {File[]} files @returns {Promise<unknown>} */
 function take(open, files) {
-  return sortOut(open, files, { add: (piece, own) => setUp(piece).add(own), showAll: () => go("") });
+  return sortOut(open, files, { add: (piece, own) => setUp(piece).add(own), showAll: () => go(""), open: go });
 }
 
 /** @param {Piece} [known] @returns {Promise<unknown>} */
@@ -112,11 +110,11 @@ async function route(known = undefined) {
     if (!("isDamaged" in piece && piece.isDamaged)) return toast(piece.message, true);
     return offerRepair(id, piece.message, (repaired) => go(`${id}/pages`, repaired));
   }
-  if (part === "live" && piece.midi) return show(() => practice(piece)).toggleCamera();
+  if (part === "live" && piece.performance) return show(() => practice(piece)).toggleCamera();
   return show(() => (part === "pages" || !isPlayable(piece) ? new Setup(piece, go, take) : practice(piece)));
 }
 
 reportFailures();
 addEventListener("popstate", () => route());
 // The piano is built while the user chooses their files.
-route().then(() => instruments().piano.tune(Array.from({ length: 88 }, (_, key) => 21 + key)));
+route().then(() => instruments().piano.tune(Array.from({ length: location.hash ? 0 : 88 }, (_, key) => 21 + key)));

@@ -98,8 +98,12 @@ def sign_beliefs(marks: np.ndarray) -> dict[Meter, float]:
     }
 
 
-def read_rhythms(bars: list[BarSymbols]) -> list[tuple[Meter, Rhythm]]:
-    meters = _meters(bars) if bars else []
+def read_rhythms(bars: list[BarSymbols], given: dict[int, Meter] | None = None) -> list[tuple[Meter, Rhythm]]:
+    """A meter that is given for a bar holds until another is printed."""
+    meters, held = _meters(bars) if bars else [], None
+    for index, bar in enumerate(bars) if given else ():
+        held = (given or {}).get(index, None if bar.signs or bar.starts_piece else held)
+        meters[index] = held or meters[index]
     return [(meter, bar.rhythm(meter.quarters)) for bar, meter in zip(bars, meters, strict=True)]
 
 

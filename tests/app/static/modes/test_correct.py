@@ -35,7 +35,8 @@ def test_corrections_loops_and_names_outlive_the_server(pieces, visitor):
         expect(user.page.get_by_role("button", name="Restore")).to_be_visible()
         user.tap(user.middle(7))  # lets go of the head
         user.tap(user.middle(7))
-        user.page.get_by_label("Number of its first bar").fill("7")
+        user.press("Renumber")
+        user.page.get_by_label("Number of this bar").fill("8")
         user.press("Save")
         expect(user.page.get_by_text("This line is now bars 7")).to_be_visible(timeout=20_000)
 
@@ -59,9 +60,11 @@ def test_corrections_loops_and_names_outlive_the_server(pieces, visitor):
         expect(user.page.get_by_role("button", name="Stop looping")).to_be_visible()
         user.press("More")
         with user.page.expect_download() as download:
-            user.press("Save as one file, to send")
+            user.press("Save or send")
+            user.press("Save: A page for any browser")
         saved = download.value.path().read_text()
         assert '"removed":true' in saved and MARKUP not in saved
+        user.press("Close")
         user.press("More")
         user.press("Delete")
         user.press("Delete")

@@ -29,8 +29,8 @@ def play_right_hand(user):
 
 
 def test_it_follows_raw_sound_turns_the_page_and_reports_a_wrong_note(address, pieces, visitor, microphone):
-    played = take((0, 2), (42, 46), slowness=0.8, stop_sec=0.9).played
-    played["pitch"][np.flatnonzero(played["due"] == 2)[0]] += 1
+    played = take((0, 2), (43, 46), slowness=0.7, stop_sec=0.9).played
+    played["pitch"][np.flatnonzero(played["due"] == 1.5)[0]] += 1
     microphone(Take(played).sound(rng()))
     user = visitor(1200, 600)
     user.open(address, pieces.open_example())
@@ -56,7 +56,7 @@ def test_it_waits_for_the_right_note_in_the_camera_view_too(user, microphone):
     user.press("Wait for me")
     user.press(LISTEN)
     assert [pitch for _, pitch in user.heard(3)] == [55, 59, 62]
-    user.page.wait_for_timeout(1500)
+    user.until("[...spied.session.scene.lit.values()].filter((state) => state === 'right').length === 2")
     user.press("Finish")
     expect(user.page.get_by_text("2 right · 0 missed · 1 wrong")).to_be_visible()
 

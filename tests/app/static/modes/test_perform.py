@@ -13,10 +13,6 @@ def keys(heads, slower=1.4, from_sec=0):
     return [[from_sec + slower * (head["onset"] - heads[0]["onset"]), head["pitch"]] for head in heads]
 
 
-def play(user, pressed):
-    user.page.evaluate("(keys) => spied.play(keys)", pressed)
-
-
 def begin(user):
     user.mode("Play")
     expect(user.page.get_by_text("Listening to Test piano")).to_be_visible()
@@ -26,10 +22,10 @@ def test_the_cursor_follows_through_mistakes_and_a_restart_and_the_weak_bar_loop
     begin(user)
     heads = user.heads(1, 2, 3, 4)
     slipped, missed = user.heads(3)[2], user.heads(3)[4]
-    play(user, keys([head | {"pitch": head["pitch"] + (head is slipped)} for head in heads if head is not missed]))
+    user.play(keys([head | {"pitch": head["pitch"] + (head is slipped)} for head in heads if head is not missed]))
     assert user.paint(user.middle(4) | {"x": heads[-1]["x"]})[3] > 0
     elsewhere = user.heads(19, 20)
-    play(user, keys(elsewhere, 0.9, from_sec=20))
+    user.play(keys(elsewhere, 0.9, from_sec=20))
     assert user.paint(user.middle(20) | {"x": elsewhere[-1]["x"]})[3] > 0
     assert user.paint(user.middle(4) | {"x": heads[-1]["x"]})[3] == 0
     user.press("Finish")
@@ -47,20 +43,20 @@ def test_waiting_holds_for_the_printed_notes_and_plays_the_other_hand(user):
     user.press("Right hand")
     user.press("Close")
     right = [head for head in user.heads(1) if head["staff"] == 0]
-    play(user, [[0, right[1]["pitch"]]])
+    user.play([[0, right[1]["pitch"]]])
     assert user.paint(right[0]) != GREEN and user.page.evaluate("spied.strings.length") == 0
-    play(user, [[1, right[0]["pitch"]]])
+    user.play([[1, right[0]["pitch"]]])
     assert [pitch for _, pitch in user.heard(3)] == [55, 59, 62]
     assert user.paint(right[0]) == GREEN and user.paint(right[1])[3] == 255
     # The grace note of bar 8 is not waited for.
     user.tap(user.middle(8))
     (main,) = [head for head in user.heads(8) if head["staff"] == 0 and not head["grace"]]
-    play(user, [[2, main["pitch"]]])
+    user.play([[2, main["pitch"]]])
     assert user.paint(main) == GREEN
 
 
 def test_without_a_midi_keyboard_the_one_on_the_screen_plays(user):
-    user.page.evaluate("spied.isPluggedIn = false")
+    user.page.evaluate("spied.plug(false)")
     user.mode("Play")
     user.page.locator('[data-pitch="74"]').click(position={"x": 15, "y": 100})
     user.page.keyboard.press("s")
@@ -77,7 +73,7 @@ def test_the_quiz_scores_named_and_played_notes_and_remembers_misses(user):
         return next(head for head in user.heads(1, 2) if user.paint(head)[3] == 255)
 
     user.press(asked()["name"][0])
-    play(user, [[0, asked()["pitch"]]])
+    user.play([[0, asked()["pitch"]]])
     expect(user.page.get_by_text("2 right of 2")).to_be_visible()
     missed = asked()
     user.press("F")

@@ -5,6 +5,14 @@ const [NOTE_OFF, NOTE_ON, CONTROLLER, SUSTAIN_PEDAL] = [0x80, 0x90, 0xb0, 64];
 const MIDI_AHEAD_MS = 30; // what is sent cannot be taken back, so it is sent late
 const ECHO_SEC = 0.4; // within which the microphone hears what was played here
 
+/** Linux has a port that leads nowhere. @param {MIDIPort} port */
+const isInstrument = ({ state, name }) => state === "connected" && !/midi through/i.test(name ?? "");
+
+/** An iPhone on silent plays only what says that it is music. @param {"playback" | "play-and-record"} type */
+export function useAudioAs(type) {
+  if ("audioSession" in navigator) Object.assign(/** @type {object} */ (navigator.audioSession), { type });
+}
+
 class Instruments {
   audio = new AudioContext({ latencyHint: "interactive" });
   piano = new Piano(this.audio);
@@ -27,11 +35,11 @@ class Instruments {
   }
 
   get inputs() {
-    return [...(this.#midi?.inputs.values() ?? [])].filter((port) => port.state === "connected");
+    return [...(this.#midi?.inputs.values() ?? [])].filter(isInstrument);
   }
 
   get outputs() {
-    return [...(this.#midi?.outputs.values() ?? [])].filter((port) => port.state === "connected");
+    return [...(this.#midi?.outputs.values() ?? [])].filter(isInstrument);
   }
 
   /** The pitches that this page has just begun to sound. */
@@ -62,12 +70,13 @@ class Instruments {
   }
 
   /** @param {number} pitch @param {number} velocity @param {number} at @param {number} seconds */
-  play(pitch, velocity, at, seconds) {
+  play(pitch, velocity, at, seconds, { volume = 1, isHeld = false } = {}) {
+    if (pitch < 0 || pitch > 127) return;
     this.#played = [...this.#played.filter((note) => note.at > this.now - ECHO_SEC), { pitch, at }];
     if (this.#output) {
-      this.#send([NOTE_ON, pitch, velocity], at);
+      this.#send([NOTE_ON, pitch, Math.ceil(velocity * volume)], at);
       this.#send([NOTE_OFF, pitch, 0], at + Math.max(seconds - 0.01, 0.02)); // before the same key is struck again
-    } else this.piano.strike(pitch, velocity, at)(at + seconds);
+    } else this.piano[isHeld ? "hold" : "strike"](pitch, velocity, at, volume ** 2)(at + seconds);
   }
 
   hush() {
@@ -114,6 +123,7 @@ let shared;
 
 /** There is one set for the page, made when first needed. */
 export function instruments() {
+  if (!shared) useAudioAs("playback");
   shared ??= new Instruments();
   return shared;
 }

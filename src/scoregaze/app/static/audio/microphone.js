@@ -1,5 +1,5 @@
 // The microphone. It is open only while something holds it.
-import { instruments } from "./instruments.js";
+import { instruments, useAudioAs } from "./instruments.js";
 
 // What a browser does to make speech clear takes music apart.
 const RAW = { echoCancellation: false, noiseSuppression: false, autoGainControl: false, voiceIsolation: false };
@@ -18,6 +18,7 @@ let worklet;
 
 /** @param {AbortSignal} until @returns {Promise<MediaStream>} */
 export function holdMicrophone(until) {
+  useAudioAs("play-and-record");
   opened ??= navigator.mediaDevices.getUserMedia({ audio: RAW }).catch((error) => {
     throw new Error(ADVICE[error.name] ?? `The microphone cannot be opened (${error.message}).`);
   });
@@ -26,6 +27,7 @@ export function holdMicrophone(until) {
     if (--holders) return;
     opened?.then(stop, () => {});
     opened = null;
+    useAudioAs("playback");
   });
   return opened;
 }

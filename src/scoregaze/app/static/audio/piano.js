@@ -1,9 +1,12 @@
-// A piano in a small room, and a metronome. Times are the audio clock's.
+// A piano and a sound that holds, in a small room, and a metronome. Times are the audio clock's.
 import { hertz, struckString } from "./strings.js";
 
 const SEMITONES_A_SAMPLE = 3;
 const SAMPLE_RATE = 32000;
 const MOST_VOICES = 64;
+const HELD_PARTIALS = [0, 1, 0.5, 0.36, 0.16, 0.12, 0.06, 0.04, 0.02];
+const [HELD_LEVEL, SWELL_SEC] = [0.2, 0.018];
+const BREATH_SEC = 0.04; // so that a repeated note is heard again
 const ROOM_SEC = 1.3;
 const ROOM_LEVEL = 0.2;
 
@@ -15,10 +18,12 @@ export class Piano {
   /** @type {Set<Voice>} */
   #voices = new Set();
   #bus;
+  #reed;
 
   /** @param {BaseAudioContext} audio */
   constructor(audio) {
     this.audio = audio;
+    this.#reed = new PeriodicWave(audio, { imag: HELD_PARTIALS });
     this.#bus = new GainNode(audio);
     const limiter = new DynamicsCompressorNode(audio, { threshold: -9, knee: 6, ratio: 12, attack: 0.002 });
     const room = new ConvolverNode(audio, { buffer: roomEcho(audio.sampleRate) });
@@ -39,7 +44,7 @@ export class Piano {
   }
 
   /** @param {number} pitch @param {number} velocity @param {number} at @returns {(at: number) => void} lets the key go */
-  strike(pitch, velocity, at) {
+  strike(pitch, velocity, at, volume = 1) {
     const { audio } = this;
     const [sampled, force] = [sampledPitch(pitch), velocity / 127];
     const source = new AudioBufferSourceNode(audio, {
@@ -47,7 +52,7 @@ export class Piano {
       playbackRate: 2 ** ((pitch - sampled) / 12),
     });
     const brightness = Math.min(1.5 * hertz(pitch) + 500 + 8000 * force ** 2.5, audio.sampleRate / 2);
-    const level = new GainNode(audio, { gain: 0.03 + force ** 1.7 });
+    const level = new GainNode(audio, { gain: volume * (0.03 + force ** 1.7) });
     source
       .connect(new BiquadFilterNode(audio, { frequency: brightness, Q: -4 }))
       .connect(level)
@@ -55,6 +60,22 @@ export class Piano {
       .connect(this.#bus);
     const voice = this.#start({ source, level, at, dampSec: pitch > 88 ? 0.3 : 0.11 - pitch / 1500 }); // the top has no dampers
     return (when) => this.#damp(voice, when);
+  }
+
+  /** For voices, strings and winds. @param {number} pitch @param {number} velocity @param {number} at @returns {(at: number) => void} ends it */
+  hold(pitch, velocity, at, volume = 1) {
+    const { audio } = this;
+    const source = new OscillatorNode(audio, { frequency: hertz(pitch), periodicWave: this.#reed });
+    const level = new GainNode(audio, { gain: 0 });
+    level.gain.setTargetAtTime(volume * HELD_LEVEL * (0.1 + velocity / 127), at, SWELL_SEC);
+    source
+      .connect(
+        new BiquadFilterNode(audio, { frequency: Math.min(1400 + 1.5 * hertz(pitch), audio.sampleRate / 2), Q: -3 }),
+      )
+      .connect(level)
+      .connect(this.#bus);
+    const voice = this.#start({ source, level, at, dampSec: 0.03 });
+    return (when) => this.#damp(voice, Math.max(when - BREATH_SEC, (at + when) / 2));
   }
 
   /** @param {number} at @param {boolean} isDownbeat */

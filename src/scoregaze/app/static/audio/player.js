@@ -12,13 +12,9 @@ const LEAD_SEC = 0.015;
 const EARLY_SEC = 0.02; // a note this far before a barline belongs to the bar after it
 
 export class Player {
-  tempo = 1;
-  /** @type {Set<number>} */
-  muted = new Set();
-  /** @type {number | null} */
-  solo = null;
   onend = () => {};
-  #music;
+  onround = () => {};
+  #session;
   #timer = 0;
   /** @type {Span[]} What is still to be scheduled. */
   #queue = [];
@@ -27,12 +23,20 @@ export class Player {
   #clock = 0; // when the head of the queue is due
   /** @type {(Span & {at: number, tempo: number})[]} What has been scheduled. */
   #scheduled = [];
-  /** @type {((staff: number) => boolean) | null} While it accompanies. */
+  /** @type {((parts: string[]) => boolean) | null} While it accompanies. */
   #isHeard = null;
 
-  /** @param {() => import("../core/music.js").Music} music */
-  constructor(music) {
-    this.#music = music;
+  /** @param {import("../core/session.js").Session} session */
+  constructor(session) {
+    this.#session = session;
+  }
+
+  get tempo() {
+    return this.#session.memory.tempo;
+  }
+
+  set tempo(tempo) {
+    this.#session.memory.set({ tempo });
   }
 
   get isPlaying() {
@@ -47,11 +51,6 @@ export class Player {
     return Math.min(start + Math.max(heard - at, 0) * tempo, Math.max(end - 0.01, start));
   }
 
-  /** @param {number} staff */
-  isAudible(staff) {
-    return this.solo === null ? !this.muted.has(staff) : this.solo === staff;
-  }
-
   /** @param {Span[]} route @param {Span[]} again played over and over after it */
   play(route, again) {
     this.stop();
@@ -61,7 +60,7 @@ export class Player {
     this.#start(route);
   }
 
-  /** Plays some staves from now, and lets what is sounding ring on. @param {Span[]} route @param {(staff: number) => boolean} isHeard */
+  /** Plays some parts from now, and lets what is sounding ring on. @param {Span[]} route @param {(parts: string[]) => boolean} isHeard */
   accompany(route, isHeard) {
     [this.#again, this.#clock, this.#isHeard] = [[], instruments().now, isHeard];
     this.#start(route);
@@ -82,20 +81,26 @@ export class Player {
 
   /** Sounds the notes that start in a span, from an audio time. @param {Span} span @param {number} at @param {number} cutAt */
   #sound({ start, end }, at, cutAt) {
-    const { sounds } = this.#music();
+    const {
+      memory,
+      music: { sounds },
+    } = this.#session;
     const { now } = instruments();
     const [first, stop] = [start, end].map((edge) => firstIndex(sounds, (sound) => sound.start >= edge - EARLY_SEC));
     for (const sound of sounds.slice(first, stop)) {
-      if (!(this.#isHeard?.(sound.staff) ?? this.isAudible(sound.staff))) continue;
+      const volume = memory.volumeOf(sound.parts);
+      // A grace note is its own bar's.
+      if (!volume || sound.due > cutAt - EARLY_SEC || this.#isHeard?.(sound.parts) === false) continue;
       const due = Math.max(at + (sound.start - start) / this.tempo, now);
-      const seconds = Math.max(Math.min(sound.damped, cutAt) - sound.start, 0.04) / this.tempo;
-      instruments().play(sound.pitch, sound.velocity, due, seconds);
+      const isHeld = this.#session.isHeld(sound.parts[0]);
+      const seconds = Math.max(Math.min(isHeld ? sound.end : sound.damped, cutAt) - sound.start, 0.04) / this.tempo;
+      instruments().play(sound.pitch + memory.semitones, sound.velocity, due, seconds, { volume, isHeld });
     }
   }
 
   /** A whole bar, and then any beats before a pickup. @param {number} start */
   #countIn(start) {
-    const { beats } = this.#music();
+    const { beats } = this.#session.music;
     const index = Math.max(
       Math.min(firstIndex(beats, ({ time }) => time > start + EARLY_SEC) - 1, beats.length - 2),
       0,
@@ -119,7 +124,7 @@ export class Player {
       const span = this.#queue[0];
       const slice = { start: span.start, end: Math.min(span.end, span.start + 0.1 * this.tempo) };
       this.#sound(slice, this.#clock, this.#isHeard ? Infinity : span.end);
-      const { beats } = this.#music();
+      const { beats } = this.#session.music;
       const [first, stop] = [slice.start, slice.end].map((edge) =>
         firstIndex(beats, ({ time }) => time >= edge - 0.002),
       );
@@ -130,7 +135,9 @@ export class Player {
       this.#clock += (slice.end - slice.start) / this.tempo;
       if (slice.end < span.end) this.#queue[0] = { start: slice.end, end: span.end };
       else this.#queue.shift();
-      if (!this.#queue.length) this.#queue = [...this.#again];
+      if (this.#queue.length || !this.#again.length) continue;
+      this.#queue = [...this.#again];
+      this.onround();
     }
     if (!this.#queue.length && now >= this.#clock) {
       clearInterval(this.#timer);

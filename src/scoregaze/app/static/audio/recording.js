@@ -18,6 +18,7 @@ const endOf = (items) => items[items.length - 1];
 
 export class RecordingPlayer {
   onend = () => {};
+  onround = () => {};
   #audio;
   #stretches;
   #music;
@@ -68,6 +69,7 @@ export class RecordingPlayer {
       if (this.#audio.currentTime < until && !this.#audio.ended) return;
       if (loop) {
         this.#audio.currentTime = moment(loop.start);
+        this.onround();
         this.#start();
       } else {
         this.stop();

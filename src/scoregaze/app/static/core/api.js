@@ -3,9 +3,11 @@
 /** @param {string} method @param {string} path @param {BodyInit} [body] @returns {Promise<any>} */
 async function call(method, path, body = undefined) {
   const response = await fetch(`/api/${path}`, { method, body }).catch(() => {
-    throw new Error("scoregaze is not answering. Is “scoregaze serve” still running?");
+    throw new Error("scoregaze is not answering. Start “scoregaze serve” on the computer, and try again.");
   });
-  const answer = await response.json().catch(() => ({ error: `The server failed (${response.status}).` }));
+  const answer = await response
+    .json()
+    .catch(() => ({ error: `The server failed (${response.status}). Reload the page and try again.` }));
   if (!response.ok)
     throw Object.assign(new Error(answer.error), { isDamaged: Boolean(answer.damaged), status: response.status });
   return answer;
@@ -14,7 +16,7 @@ async function call(method, path, body = undefined) {
 /** @typedef {{id: string, title: string, changed: number, pictures: number, files: string[], problem: string | null, damaged: boolean}} Listed */
 
 const MAX_FILE_BYTES = 200e6;
-const MAX_RECORDING_BYTES = 10e9;
+const MAX_UPLOAD_BYTES = 10e9;
 
 /** @param {any} error */
 export const isNotFound = (error) => error.status === 404;
@@ -33,8 +35,9 @@ export const read = (id) => call("GET", `pieces/${id}`);
 
 /** @param {string} id @param {Change} change @returns {Promise<Piece>} */
 export function change(id, [kind, what]) {
-  if (kind === "title") return call("PATCH", `pieces/${id}`, JSON.stringify(what));
-  if (kind === "recordings") return send(`pieces/${id}/recordings`, what, MAX_RECORDING_BYTES);
+  if (kind === "settings") return call("PATCH", `pieces/${id}`, JSON.stringify(what));
+  if (kind === "recordings") return send(`pieces/${id}/recordings`, what, MAX_UPLOAD_BYTES);
+  if (kind === "files") return call("DELETE", `pieces/${id}/files/${what.id}`);
   if (kind === "undo") return call("POST", `pieces/${id}/removals/${what.id}/undo`);
   return call("POST", `pieces/${id}/${kind}`, JSON.stringify(what));
 }
@@ -86,3 +89,22 @@ export const closeListener = (listener) => call("DELETE", `listeners/${listener}
 
 /** @param {string} recording its path @returns {Promise<RecordingTimes>} */
 export const times = (recording) => call("GET", recording);
+
+/** @param {string} id @returns {Performances} */
+export function performances(id) {
+  /** @type {Promise<unknown>} */
+  let added = Promise.resolve();
+  return {
+    add(performance) {
+      added = call("POST", `pieces/${id}/performances`, JSON.stringify(performance));
+      added.then(() => {}); // a failure is told to the user, as any that is not caught
+    },
+    async list() {
+      await added.catch(() => {});
+      return (await call("GET", `pieces/${id}/performances`)).performances;
+    },
+  };
+}
+
+/** @param {File} file @returns {Promise<string[]>} the ids of its pieces */
+export const unpack = async (file) => (await send("archive", file, MAX_UPLOAD_BYTES)).pieces;

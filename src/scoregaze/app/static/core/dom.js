@@ -26,8 +26,25 @@ export function fill(element, ...children) {
 
 /** @param {string} label @param {() => unknown} act @param {string} [className] @param {IconName} [sign] */
 export function button(label, act, className = "", sign = undefined) {
-  return h("button", { type: "button", className, onclick: () => act() }, sign && icon(sign), h("span", {}, label));
+  return h("button", { type: "button", className, onclick: singly(act) }, sign && icon(sign), h("span", {}, label));
 }
+
+/** A second click does nothing while the first is still at work. @param {() => unknown} act */
+function singly(act) {
+  let isBusy = false;
+  return async () => {
+    if (isBusy) return;
+    isBusy = true;
+    try {
+      await act();
+    } finally {
+      isBusy = false;
+    }
+  };
+}
+
+/** @param {string} href @param {string} name */
+export const download = (href, name) => h("a", { href, download: name }).click();
 
 /** @param {IconName} sign @param {string} label @param {() => unknown} act */
 export function iconButton(sign, label, act, className = "") {
@@ -94,12 +111,13 @@ export function menu(title, items) {
 
 /**
  * Asks for one value. Resolves to null if the user thinks better of it.
- * @param {string} title @param {string} label @param {Partial<HTMLInputElement>} field @param {Child[]} more
+ * @param {string} title @param {string} label @param {Partial<HTMLInputElement>} field
+ * @param {{action?: string, beside?: Child}} options
  * @returns {Promise<string | null>}
  */
-export function ask(title, label, field, ...more) {
+export function ask(title, label, field, { action = "Save", beside = null } = {}) {
   const input = h("input", { type: "text", required: true, maxLength: 200, ...field });
-  const actions = h("div", "actions", ...more, h("button", "primary", "Save"));
+  const actions = h("div", "actions", beside, h("button", "primary", action));
   const form = h("form", { method: "dialog" }, h("label", "field", label, input), actions);
   const dialog = panel(title, form);
   input.focus();

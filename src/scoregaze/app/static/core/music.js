@@ -1,16 +1,20 @@
-// The music in time: bars in the order of play, the printed chords, the file's notes by staff, and the beats.
+// The music in time: bars in the order of play, the printed chords, the notes that sound by part, and the beats.
 import { cheapest, firstIndex, runs } from "./numbers.js";
+import { assignParts, UNPRINTED } from "./parts.js";
 
 const ROUNDING_SEC = 0.005;
 const TOGETHER_SEC = 0.04;
 const ROLLED_SEC = 0.15; // heads in one column are a chord if they start this close
 const COLUMN_SPACES = 0.7;
+const SAME_PLACE = 3; // in a photo's pixels, or a PDF's points
 const NEIGHBOURS = 12;
 const ON_GRID_SHARE = 0.8;
 
 export class Music {
-  /** @param {Sheet[]} sheets @param {Playback} playback */
-  constructor(sheets, playback) {
+  #printed;
+
+  /** @param {Sheet[]} sheets @param {Playback} playback @param {SentPart[]} parts */
+  constructor(sheets, playback, parts = []) {
     this.sheets = sheets;
     const printed = sheets.flatMap((sheet) => sheet.systems.flatMap((system) => system.bars));
     this.passes = passesOf(printed);
@@ -18,10 +22,27 @@ export class Music {
     /** Those that are played, as printed. */
     this.bars = printed.filter((bar) => played.has(bar));
     this.heads = this.bars.flatMap((bar) => bar.heads);
-    this.staves = this.heads.reduce((most, head) => Math.max(most, head.staff + 1), 1);
+    this.parts = assignParts(parts, this.heads);
+    this.#printed = Map.groupBy(printed, (bar) => bar.home.page);
     this.steps = this.passes.flatMap(stepsOf);
     this.sounds = soundsOf(playback.notes, this.heads);
     this.beats = beatsOf(playback.beats, this.passes);
+  }
+
+  /** The bar that holds a place in a photo. @param {Home} home */
+  barAt({ page, x, y }) {
+    const away = (/** @type {Bar} */ { home }) => Math.hypot(home.x - x, home.y - y);
+    const bar = cheapest(this.#printed.get(page) ?? [], away);
+    const corners = bar?.system.original.measures[bar.system.sent.measures.indexOf(bar.sent)].outline ?? [];
+    return bar && corners.some((corner) => Math.hypot(corner[0] - bar.home.x, corner[1] - bar.home.y) > away(bar))
+      ? bar
+      : null;
+  }
+
+  /** @param {Home} home */
+  headAt({ page, x, y }) {
+    const heads = this.#printed.get(page)?.flatMap((bar) => bar.heads) ?? [];
+    return cheapest(heads, ({ fix }) => Math.hypot(fix.x - x, fix.y - y), SAME_PLACE);
   }
 
   /** The index of the pass that holds a time, or else of the next. @param {number} time */
@@ -86,31 +107,41 @@ function stepsOf(pass) {
   const { bar } = pass;
   const turn = bar.passes.findIndex((span) => span.start === pass.start);
   const struck = bar.heads
-    .filter((head) => !head.tied)
+    .filter((head) => !head.tied || head.isExtra)
     .map((head) => ({ head, time: head.plays[turn]?.[0] ?? head.onset + pass.start - bar.key }))
     .sort((a, b) => a.time - b.time);
   const width =
     Math.hypot(bar.outline[2][0] - bar.outline[0][0], bar.outline[2][1] - bar.outline[0][1]) / bar.system.space;
   const chords = runs(
-    struck.filter(({ head }) => !head.grace),
+    struck.filter(({ head }) => !head.grace && !head.isExtra),
     (first, { head, time }) =>
       time - first.time < (Math.abs(head.share - first.head.share) * width < COLUMN_SPACES ? ROLLED_SEC : TOGETHER_SEC),
   );
   return chords.map((chord) => ({
     time: Math.max(chord[0].time, pass.start),
     heads: chord.map(({ head }) => head),
-    graces: struck.filter(({ head, time }) => head.grace && Math.abs(time - chord[0].time) < 1).map(({ head }) => head),
+    optional: struck
+      .filter(({ head, time }) => head.isExtra || (head.grace && Math.abs(time - chord[0].time) < 1))
+      .map(({ head }) => head),
     pass,
   }));
 }
 
-/** MIDI tracks do not tell the staff, so each note takes that of its head, or of a near note of its part. @param {number[][]} notes @param {Head[]} heads @returns {Sound[]} */
+/** MIDI tracks do not tell the staff, so each note goes with its head, or with that of a near note of its track. @param {number[][]} notes @param {Head[]} heads @returns {Sound[]} */
 function soundsOf(notes, heads) {
   const slot = (/** @type {number} */ time, /** @type {number} */ pitch) =>
     Math.round(time / TOGETHER_SEC) * 128 + pitch;
-  const printed = new Map(heads.flatMap((head) => head.plays.map(([start]) => [slot(start, head.pitch), head.staff])));
-  const staves = notes.map(([start, , , pitch]) =>
-    [0, -128, 128].map((nearby) => printed.get(slot(start, pitch) + nearby)).find((staff) => staff !== undefined),
+  const played = heads.flatMap((head) => head.plays.map(([start]) => ({ head, slot: slot(start, head.sounds) })));
+  const printed = Map.groupBy(played, (one) => one.slot);
+  const fitting = notes.map(([start, , , pitch]) =>
+    [0, -128, 128].flatMap((nearby) => printed.get(slot(start, pitch) + nearby) ?? []).map(({ head }) => head),
+  );
+  // Where two parts have the same note, each track goes with the part that it usually plays.
+  const pairs = fitting.flatMap((own, index) => (own.length === 1 ? `${notes[index][5]} ${own[0].parts}` : []));
+  const usual = Map.groupBy(pairs, (pair) => pair);
+  const own = fitting.map(
+    (found, index) =>
+      cheapest(found, (head) => -(usual.get(`${notes[index][5]} ${head.parts}`)?.length ?? 0)) ?? undefined,
   );
   // A part that only doubles a printed note now and then is an accompaniment.
   /** @type {Map<number, {all: number, printed: number}>} */
@@ -120,23 +151,29 @@ function soundsOf(notes, heads) {
   for (const [index, [start, , , , , part]] of notes.entries()) {
     const counts = parts.get(part) ?? { all: 0, printed: 0 };
     if (start >= first && start <= last)
-      parts.set(part, { all: counts.all + 1, printed: counts.printed + Number(staves[index] !== undefined) });
+      parts.set(part, { all: counts.all + 1, printed: counts.printed + Number(own[index] !== undefined) });
   }
   return notes.map(([start, end, damped, pitch, velocity, part], index) => {
     const counts = parts.get(part);
-    let staff = counts && counts.printed > 0.2 * counts.all ? staves[index] : -1;
-    if (staff === undefined) {
+    /** @type {Head | null | undefined} */
+    let head = counts && counts.printed > 0.2 * counts.all ? own[index] : null;
+    const bar = head?.grace ? head.bar.passes.find((pass) => pass.end > start + ROUNDING_SEC) : undefined;
+    if (head === undefined) {
       const around = Array.from({ length: 2 * NEIGHBOURS }, (_, step) => index - NEIGHBOURS + step);
-      const known = around.filter((other) => staves[other] !== undefined && notes[other][5] === part);
-      const nearest = cheapest(
-        known,
-        (other) => Math.abs(notes[other][3] - pitch) + 4 * Math.abs(notes[other][0] - start),
-      );
-      staff = staves[nearest ?? -1] ?? -1;
+      const known = around.filter((other) => own[other] && notes[other][5] === part);
+      head =
+        own[
+          cheapest(known, (other) => Math.abs(notes[other][3] - pitch) + 4 * Math.abs(notes[other][0] - start)) ?? -1
+        ];
     }
-    return { start, end, damped, pitch, velocity, staff };
+    const due = Math.max(start, bar?.start ?? 0);
+    return { start, end, due, damped, pitch, velocity, hue: head?.hue ?? null, parts: head?.parts ?? [UNPRINTED] };
   });
 }
+
+/** The beats of some sheets, before there is a Music of them. @param {Sheet[]} sheets @param {Playback} playback */
+export const beatsIn = (sheets, playback) =>
+  beatsOf(playback.beats, passesOf(sheets.flatMap((sheet) => sheet.systems.flatMap((system) => system.bars))));
 
 /** The file's beats. If it was played without regard to them, there are none to trust, and each bar gets one. @param {number[][]} sent @param {Pass[]} passes @returns {Beat[]} */
 function beatsOf(sent, passes) {

@@ -1,8 +1,10 @@
-// What notes, bars and staves are called.
+// What notes and bars are called.
 
 /** @typedef {"letters" | "solfege" | "german"} Naming */
 
 export const LETTERS = "CDEFGAB";
+const SEMITONES = [0, 2, 4, 5, 7, 9, 11];
+const FIFTHS = [0, 2, 4, -1, 1, 3, 5];
 const SYLLABLES = ["do", "re", "mi", "fa", "sol", "la", "si"];
 /** @type {Record<string, string>} */
 const SIGNS = { "": "", "#": "♯", "##": "♯♯", b: "♭", bb: "♭♭" };
@@ -31,8 +33,22 @@ export function barsName(first, last) {
   return first === last ? `Bar ${first ?? "?"}` : `Bars ${first ?? "?"}–${last ?? "?"}`;
 }
 
-/** @param {number} staff @param {number} staves */
-export function staffName(staff, staves) {
-  if (staff < 0) return "Parts not printed";
-  return staves === 2 ? ["Right hand", "Left hand"][staff] : `Staff ${staff + 1}`;
+/** The white keys from MIDI pitch 0, and the semitones by which it is altered. @param {string} name */
+export function degreeOf(name) {
+  const signs = spelling(name).slice(1);
+  const octave = Number(name.slice(1 + signs.length)) + 1;
+  return { degree: 7 * octave + LETTERS.indexOf(name[0]), alteration: signs.length * (signs[0] === "b" ? -1 : 1) };
+}
+
+/** @param {number} degree @param {number} alteration */
+export const nameOf = (degree, alteration) =>
+  LETTERS[degree % 7] + (alteration < 0 ? "b" : "#").repeat(Math.abs(alteration)) + (Math.floor(degree / 7) - 1);
+
+/** By a key of so many sharps. @param {number} degree @param {number} sharps */
+export const keyAlteration = (degree, sharps) => Math.floor((sharps + 5 - FIFTHS[degree % 7]) / 7);
+
+/** @param {string} name */
+export function pitchOf(name) {
+  const { degree, alteration } = degreeOf(name);
+  return 12 * Math.floor(degree / 7) + SEMITONES[degree % 7] + alteration;
 }

@@ -19,15 +19,26 @@ export const prefs = {
   misses: /** @type {Record<string, number>} */ ({}),
 };
 
-/** A browser may deny storage, as some do to a page opened from a file. Settings then last until it is closed. */
-function stored() {
+/** A browser may deny storage, as some do to a page opened from a file. Settings then last until it is closed. @param {string} key */
+export function readStored(key) {
   try {
-    return JSON.parse(localStorage.getItem(KEY) ?? "{}") ?? {};
+    return JSON.parse(localStorage.getItem(key) ?? "{}") ?? {};
   } catch {
     return {};
   }
 }
 
+/** @param {string} key @param {object} value @returns whether it was kept */
+export function writeStored(key, value) {
+  try {
+    localStorage.setItem(key, JSON.stringify(value));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const stored = () => readStored(KEY);
 Object.assign(prefs, stored());
 // Each tab keeps its own view, but the quiz has one memory.
 addEventListener("storage", () => Object.assign(prefs, { misses: stored().misses ?? prefs.misses }));
@@ -44,9 +55,7 @@ function announce() {
 /** @param {Partial<typeof prefs>} changes */
 export function setPrefs(changes) {
   Object.assign(prefs, changes);
-  try {
-    localStorage.setItem(KEY, JSON.stringify({ ...stored(), ...changes }));
-  } catch {}
+  writeStored(KEY, { ...stored(), ...changes });
   announce();
 }
 

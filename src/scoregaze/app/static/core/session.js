@@ -2,24 +2,31 @@
 import { instruments } from "../audio/instruments.js";
 import { Player } from "../audio/player.js";
 import { Keyboard } from "../view/keyboard.js";
-import { sheetsOf, wrapped } from "../view/layout.js";
-import { Stand } from "../view/stand.js";
+import { sheetsOf } from "../view/layout.js";
+import { wantedLabels } from "../view/overlay.js";
+import { rowsOf } from "../view/rows.js";
+import { Stand, sheetWidth } from "../view/stand.js";
 import { undoToast } from "./dom.js";
-import { Music } from "./music.js";
+import { Memory } from "./memory.js";
+import { beatsIn, Music } from "./music.js";
 import { prefs } from "./prefs.js";
 
 const WRAP_BELOW_PX = 620;
-const WRAPPED_SPACE_PX = 6.2;
+const WRAPPED_SPACE_PX = 6.4;
+const ZOOM_STEP = 0.15; // as a logarithm, within which the labels keep their places
 const TURN_AHEAD_SEC = 0.7; // of a jump to a system that cannot be shown beside this one
+const SILENCE = { notes: [], beats: [] };
 
 /** @typedef {(change: Change) => Promise<Piece>} Save */
 
+const plainScene = () => ({
+  ...{ cursor: null, sounding: false, labelled: true, fixing: false },
+  ...{ lit: new Map(), wrong: [], weak: new Set() },
+});
+
 export class Session {
   /** @type {Scene} */
-  scene = {
-    ...{ cursor: null, sounding: false, labelled: true, fixing: false },
-    ...{ lit: new Map(), wrong: [], weak: new Set(), looped: new Set() },
-  };
+  scene = { ...plainScene(), looped: new Set() };
   /** @type {Span | null} */
   loop = null;
   position = 0; // where playing starts
@@ -27,7 +34,7 @@ export class Session {
   mode = null;
   /** @type {Sheet[]} Seen by the camera, and not among the kept pages. */
   glimpsed = [];
-  player = new Player(() => this.music);
+  player = new Player(this);
   /** @type {import("../audio/recording.js").RecordingPlayer | null} */
   recording = null;
   keyboard = new Keyboard((pitch, velocity) => this.#key(pitch, velocity, performance.now() / 1000, true));
@@ -50,12 +57,16 @@ export class Session {
   #ringing = new Map();
   #isPedalDown = false;
 
-  /** @param {Piece} piece @param {Save} save */
-  constructor(piece, save) {
+  /** @param {Piece} piece @param {Save} save @param {Performances} performances */
+  constructor(piece, save, performances) {
     this.piece = piece;
     this.#save = save;
-    this.music = new Music([], { notes: [], beats: [] });
+    this.performances = performances;
+    this.memory = new Memory(piece);
+    this.music = new Music([], SILENCE);
     this.rebuild();
+    this.#recall();
+    if (this.memory.bar && this.position > (this.music.passes[0]?.start ?? 0)) this.stand.openAt(this.memory.bar);
     instruments().onkey = (pitch, velocity, seconds) => this.#key(pitch, velocity, seconds, prefs.echo);
     instruments().onpedal = (isDown) => {
       this.#isPedalDown = isDown;
@@ -70,12 +81,18 @@ export class Session {
 
   /** One at a time, so that the last answer is the newest. It brings other devices' changes too. @param {Change} change */
   save(change) {
-    const drawnFrom = (/** @type {Piece} */ { midi, pages, heads, all_pins }) =>
-      JSON.stringify([midi, pages.map((page) => page.photo.image), heads, all_pins]);
+    const drawnFrom = (/** @type {Piece} */ { midi, pages, heads, bars, all_pins }) =>
+      JSON.stringify([midi, pages.map((page) => page.photo.image), heads, bars, all_pins]);
     const saving = this.#saved.then(async () => {
       const before = this.piece;
       this.piece = await this.#save(change);
-      if (drawnFrom(before) !== drawnFrom(this.piece)) this.rebuild();
+      if (drawnFrom(before) === drawnFrom(this.piece)) return;
+      if (JSON.stringify(before.performance) === JSON.stringify(this.piece.performance)) return this.rebuild();
+      // All times have changed.
+      this.mode?.pause?.();
+      [this.glimpsed, this.recording] = [[], null];
+      this.scene.cursor = null;
+      this.rebuild(() => this.#recall());
     });
     this.#saved = saving.catch(() => {});
     return saving;
@@ -91,15 +108,18 @@ export class Session {
 
   /** After the window or the settings have changed. */
   fit() {
-    if (this.#layout === wantedLayout().join()) this.stage.relabel();
+    if (this.#layout === layoutName(this.scene)) this.stage.relabel();
     else this.rebuild();
   }
 
-  rebuild() {
-    const [flat, wrapSpaces] = wantedLayout();
-    this.#layout = wantedLayout().join();
-    const sheets = sheetsOf(this.piece, flat).flatMap((sheet) => (wrapSpaces ? wrapped(sheet, wrapSpaces) : sheet));
-    this.music = new Music([...sheets, ...this.glimpsed], this.piece.performance ?? { notes: [], beats: [] });
+  /** @param {() => void} [settle] called before the mode hears of it */
+  rebuild(settle = undefined) {
+    this.#layout = layoutName(this.scene);
+    const [whole, playback] = [sheetsOf(this.piece, prefs.flat), this.piece.performance ?? SILENCE];
+    const plan = { ...wantedRows(this.scene), beats: prefs.rhythm ? beatsIn(whole, playback) : [] };
+    const sheets = whole.flatMap((sheet) => rowsOf(sheet, plan));
+    this.music = new Music([...sheets, ...this.glimpsed], playback, this.piece.parts);
+    settle?.();
     this.stand.show(sheets);
     const pitches = this.music.heads.map((head) => head.pitch);
     this.keyboard.span(pitches);
@@ -108,14 +128,37 @@ export class Session {
     this.mode?.refresh?.();
   }
 
+  /** @param {string} part */
+  isHeld(part) {
+    const { held } = this.memory;
+    return Object.hasOwn(held, part)
+      ? held[part]
+      : this.music.parts.some(({ name, isHeld }) => name === part && isHeld);
+  }
+
+  /** The piece will open here the next time. @param {Bar} bar */
+  leaveAt({ home }) {
+    if (home.page && home !== this.memory.bar) this.memory.set({ bar: home });
+  }
+
+  /** Makes a bar the place to start from, and shows it. @param {Bar} bar */
+  goTo(bar) {
+    if (!this.scene.looped.has(bar.key)) this.setLoop(null);
+    this.position = bar.passes[0].start;
+    this.stand.resume();
+    this.mode?.moved?.();
+  }
+
   /** @param {(session: Session) => Mode} begin */
   enter(begin) {
     this.mode?.leave();
-    Object.assign(this.scene, { cursor: null, sounding: false, labelled: true, fixing: false });
+    Object.assign(this.scene, plainScene());
     this.keyboard.light(new Map());
     this.#followed = "";
+    this.mode = null;
+    this.stand.resume();
     this.mode = begin(this);
-    this.stage.relabel();
+    this.fit();
     return this.mode;
   }
 
@@ -124,6 +167,8 @@ export class Session {
     this.loop = loop;
     this.#shade(loop);
     if (loop) this.position = loop.start;
+    const bars = loop ? this.music.barsIn(loop) : [];
+    this.memory.set({ loop: bars.length ? [bars[0].home, bars[bars.length - 1].home] : null });
     this.mode?.refresh?.();
   }
 
@@ -137,9 +182,9 @@ export class Session {
     let due = next?.start ?? Infinity;
     if (loop && time < loop.end && due > loop.end - 0.01) [next, due] = [this.music.passAt(loop.start), loop.end];
     const isTurning = this.scene.sounding && due - time < TURN_AHEAD_SEC * this.playback.tempo;
-    // Once for each bar, so that the user can scroll away in between.
     if (this.#followed === `${pass.start} ${isTurning}`) return;
     this.#followed = `${pass.start} ${isTurning}`;
+    this.leaveAt(pass.bar);
     if (next && isTurning) this.stage.reveal(next.bar.system, pass.bar.system);
     else this.stage.reveal(pass.bar.system, next?.bar.system);
     this.stand.revealAcross(next && isTurning ? next.bar : pass.bar);
@@ -160,6 +205,15 @@ export class Session {
     this.stand.close();
     instruments().onkey = () => {};
     instruments().hush();
+  }
+
+  /** The loop and the place, from their bars. */
+  #recall() {
+    const { memory, music } = this;
+    const [here, first, last] = [memory.bar, ...(memory.loop ?? [])].map((home) => home && music.barAt(home));
+    this.loop = (first?.passes.length && last?.passes.length && music.spanOf(first, last)) || null;
+    this.position = this.loop?.start ?? here?.passes[0]?.start ?? 0;
+    this.#shade(this.loop);
   }
 
   /** @param {Span | null} span */
@@ -198,8 +252,15 @@ export class Session {
   }
 }
 
-/** Whether flattened, and at how many staff spaces systems wrap (0 for not at all). @returns {[boolean, number]} */
-function wantedLayout() {
+/** @param {Scene} scene */
+function wantedRows(scene) {
   const wraps = innerWidth < WRAP_BELOW_PX && prefs.flat && prefs.zoom > 0.75;
-  return [prefs.flat, wraps ? 4 * Math.round(innerWidth / WRAPPED_SPACE_PX / prefs.zoom / 4) : 0];
+  const wrapSpaces = wraps ? 4 * Math.round(innerWidth / WRAPPED_SPACE_PX / prefs.zoom / 4) : 0;
+  return { wrapSpaces, widthPx: sheetWidth(innerWidth, wraps), shown: wantedLabels(scene) };
+}
+
+/** It differs whenever the rows would. @param {Scene} scene */
+function layoutName(scene) {
+  const { wrapSpaces, widthPx, shown } = wantedRows(scene);
+  return JSON.stringify([prefs.flat, wrapSpaces, shown, shown && Math.round(Math.log(widthPx) / ZOOM_STEP)]);
 }

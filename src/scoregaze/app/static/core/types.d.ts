@@ -1,4 +1,4 @@
-// Times are seconds in the MIDI file. Places are in the units of their sheet.
+// Times are seconds in what sounds: the MIDI file, or the pages as read. Places are in the units of their sheet.
 type Point = number[];
 type Span = { start: number; end: number };
 type Box = { left: number; top: number; right: number; bottom: number };
@@ -11,27 +11,49 @@ declare function registerProcessor(name: string, processor: typeof AudioWorkletP
 
 // What the server sends.
 
-interface SentNote {
+interface SentHead {
+  beat?: number | null;
+  quarters?: number | null;
   x: number;
   y: number;
   size: number;
   staff: number;
   clef: string;
-  pitch: number;
   name: string;
   value: string;
   dotted: boolean;
   grace: boolean;
   tied: boolean;
+}
+
+interface SentNote extends SentHead {
+  pitch: number;
   onset: number;
   plays: number[][];
   midi: number[][];
 }
 
+interface SentMeasure {
+  number: number | null;
+  count: number | null;
+  outline: Point[];
+  passes: number[][];
+  quarters: number | null;
+  flagged: boolean;
+}
+
+type SentPart = { staves: number[]; name: string | null };
+
 interface SentSystem {
   staves: { lines: Point[][] }[];
-  measures: { number: number | null; outline: Point[]; passes: number[][] }[];
+  measures: SentMeasure[];
   notes: SentNote[];
+  unmatched: SentHead[];
+  transposition: number;
+  rows?: number[] | null; // of its staves, in the fullest system
+  header?: number; // the share of its width that the clef, key and meter take
+  contexts?: string[][]; // for each staff: the clef and key at its start, and at each bar
+  signs?: { key: number; meter: number[] }[] | null; // of each bar, if the print sounds
   start: number | null;
   first_measure: number | null;
   last_measure: number | null;
@@ -51,11 +73,15 @@ interface SentPage {
   key: string;
   name: string;
   problem: string | null;
+  cause: string | null;
   photo: SentSheet;
   flat: SentSheet[];
 }
 
-type HeadFix = { page: string; x: number; y: number; along: number; down: number; removed: boolean };
+type Home = { page: string; x: number; y: number }; // a place in a page as it was given
+type NoteFix = { added?: boolean; name?: string; value?: string; dotted?: boolean };
+type HeadFix = Home & NoteFix & { along: number; down: number; removed: boolean };
+type BarFix = Home & { key?: number; meter?: number[]; checked?: boolean };
 type Playback = { notes: number[][]; beats: number[][] };
 
 type RecordingTimes = { duration: number; stretches: Point[][] };
@@ -74,25 +100,45 @@ interface Heard {
   accepted: boolean;
 }
 
-type Loop = Span & { name: string };
+interface KeptPerformance {
+  when: number;
+  way: string;
+  unsure: number;
+  bars: [page: string, x: number, y: number, right: number, mistakes: number][];
+  mistakes: [page: string, x: number, y: number, pitch: number | null][];
+}
+
+interface Performances {
+  add(performance: KeptPerformance): void;
+  list(): Promise<KeptPerformance[]>; // latest first
+}
+
+type Loop = Span & { name: string; tempo?: number; volumes?: [string, number][]; faster?: boolean };
 type Pin = { id: string; page: string; system: number | null; bar: number; state: "used" | "unsure" | "unused" };
-type Removable = { page: string } | { pin: string } | { head: HeadFix } | { loop: Loop } | { recording: string };
+type Removable =
+  { page: string } | { pin: string } | { head: Home } | { bar: BarFix } | { loop: Loop } | { recording: string };
 
 /** What a change is sent as: where to, and what. */
 type Change =
   | ["pins", { page: string; system: number; bar: number }]
-  | ["heads", Pick<HeadFix, "page" | "x" | "y"> & Partial<HeadFix>]
+  | ["heads", Home & Partial<HeadFix>]
   | ["loops", Loop]
   | ["recordings", File]
   | ["removals", Removable]
   | ["undo", { id: string }]
-  | ["title", { title: string }];
+  | ["bars", BarFix]
+  | ["files", { id: string }]
+  | ["settings", { title?: string; sounds?: Piece["sounds"]; order?: string[] }];
 
 interface Piece {
   id: string;
   title: string;
   all_pins: Pin[];
   heads: HeadFix[];
+  bars: BarFix[];
+  parts: SentPart[];
+  sounds: "file" | "print" | null;
+  difference: string | null;
   loops: Loop[];
   removals: { id: string; name: string }[]; // latest first
   midi: { id: string; name: string } | null;
@@ -107,6 +153,12 @@ interface Piece {
 // What the page makes of it. A key names the same head or bar in every picture of it.
 
 interface Head extends SentNote {
+  pitch: number; // as printed
+  sounds: number; // the file's pitch
+  alias: number; // the file's, unless that is in another key
+  parts: string[];
+  hue: number;
+  isExtra: boolean; // nothing sounds for it
   key: string;
   bar: Bar;
   share: number; // of the way across its bar
@@ -114,6 +166,8 @@ interface Head extends SentNote {
 }
 
 interface Bar {
+  sent: SentMeasure;
+  home: Home;
   key: number;
   number: number | null;
   outline: Point[];
@@ -125,6 +179,8 @@ interface Bar {
 interface System {
   sheet: Sheet;
   sent: SentSystem;
+  original: SentSystem; // as photographed
+  isPinned: boolean;
   index: number; // among its page's systems
   space: number;
   along: Point;
@@ -132,20 +188,40 @@ interface System {
   box: Box;
   bars: Bar[];
   removed: Head[];
+  spare: Head[]; // seen, and not taken for notes
 }
 
 interface Sheet {
   page: string;
   sent: SentSheet;
   crop: Box;
-  inked?: Box; // of a strip: the part of its crop that is its own, and not its neighbours'
   systems: System[];
-  kind: "photo" | "flat" | "strip";
+  kind: "photo" | "flat" | "strip" | "wrapped";
+  tiles?: (Box & { across: number; down: number })[]; // of a row: parts of the picture, and how each is moved
+  labels?: Label[];
+  share?: number; // of the full width
+}
+
+interface Label {
+  text: string;
+  place: Point;
+  size: number;
+  width: number;
+  system: System;
+  staff: number;
+  colour: "name" | "value" | "rhythm" | "number";
 }
 
 type Pass = Span & { bar: Bar };
-type Step = { time: number; heads: Head[]; graces: Head[]; pass: Pass };
-type Sound = Span & { damped: number; pitch: number; velocity: number; staff: number };
+type Step = { time: number; heads: Head[]; optional: Head[]; pass: Pass };
+type Sound = Span & {
+  due: number;
+  damped: number;
+  pitch: number;
+  velocity: number;
+  hue: number | null;
+  parts: string[];
+};
 type Beat = { time: number; number: number; parts: number };
 type Hit = { x: number; y: number; system: System | null; bar: Bar | null; head: Head | null };
 
@@ -165,6 +241,7 @@ interface Scene {
 interface Stage {
   element: HTMLElement;
   draw(): void;
+  shows?(head: Head): boolean;
   relabel(): void;
   reveal(system: System, next?: System): void;
   close(): void;
@@ -196,5 +273,7 @@ interface Mode extends Partial<Gestures> {
   note?(pitch: number, seconds: number): void;
   key?(event: KeyboardEvent): boolean;
   refresh?(): void; // the music or the loop has changed
+  moved?(): void; // the user has chosen another place
+  pause?(): void;
   leave(): void;
 }

@@ -1,9 +1,8 @@
-// The controls for tempo, loops and sound, and their panels.
+// The controls for tempo and loops, and their panels.
 
-import { instruments } from "../audio/instruments.js";
 import { TEMPOS } from "../audio/player.js";
-import { ask, button, choice, fill, h, iconButton, panel, row, toast, toggle } from "../core/dom.js";
-import { barsName, staffName } from "../core/names.js";
+import { ask, button, fill, h, iconButton, panel, row, toast, toggle } from "../core/dom.js";
+import { barsName } from "../core/names.js";
 import { clamp } from "../core/numbers.js";
 import { prefs, setPrefs } from "../core/prefs.js";
 
@@ -31,13 +30,16 @@ export function tempoControl(player) {
   /** @param {number} wanted */
   function set(wanted) {
     player.tempo = clamp(wanted / 100, TEMPOS.least, TEMPOS.most);
+    show();
+  }
+  function show() {
     slider.value = String(percent());
     figure.textContent = open.textContent = `${percent()}%`;
     open.title = open.ariaLabel = `Tempo ${percent()}%`;
   }
-  set(percent());
+  show();
   const [slower, faster] = steppers();
-  return Object.assign(h("div", "tempo", slower, open, faster), { nudge });
+  return Object.assign(h("div", "tempo", slower, open, faster), { nudge, show });
 }
 
 /** @param {Session} session @param {Span} span */
@@ -77,12 +79,22 @@ function loopPanel(session) {
     dialog.close();
     session.setLoop(span);
   }
+  /** @param {Loop} loop */
+  function resume({ start, end, tempo, volumes, faster = false }) {
+    session.memory.set({ faster, volumes: volumes ? Object.fromEntries(volumes) : session.memory.volumes });
+    session.playback.tempo = clamp(tempo ?? session.playback.tempo, TEMPOS.least, TEMPOS.most);
+    begin({ start, end });
+  }
   async function keep() {
     const span = chosen();
     dialog.close();
     const name = span && (await ask("Keep this loop", "Name", { value: loopName(session, span) }));
     if (!span || !name) return;
-    await session.save(["loops", { name, ...span }]);
+    const { faster, volumes } = session.memory;
+    await session.save([
+      "loops",
+      { name, ...span, tempo: session.playback.tempo, volumes: Object.entries(volumes), faster },
+    ]);
     toast(`Kept “${name}”`);
   }
   const kept = h("div");
@@ -91,8 +103,8 @@ function loopPanel(session) {
       h(
         "div",
         "row",
-        button(loop.name, () => begin({ start: loop.start, end: loop.end }), "entry", "loop"),
-        h("small", {}, loopName(session, loop)),
+        button(loop.name, () => resume(loop), "entry", "loop"),
+        h("small", {}, loopName(session, loop), loop.tempo ? `, ${Math.round(100 * loop.tempo)}%` : ""),
         iconButton("trash", `Forget ${loop.name}`, () => session.remove({ loop }, showKept)),
       ),
     );
@@ -103,7 +115,8 @@ function loopPanel(session) {
     "Loop",
     kept,
     row("Bars", from, "to", to),
-    h("p", "hint", "Or drag across the bars on the page."),
+    h("p", "hint", "Or drag across the bars on the page. A kept loop has its tempo and parts too."),
+    toggle("A step faster each round, up to 100%", session.memory.faster, (faster) => session.memory.set({ faster })),
     h(
       "div",
       "actions",
@@ -111,57 +124,4 @@ function loopPanel(session) {
       button("Loop these", () => begin(chosen()), "primary"),
     ),
   );
-}
-
-/** @param {Session} session */
-export function soundPanel({ music, player }) {
-  const staves = [...new Set(music.sounds.map((sound) => sound.staff))].sort((a, b) => (a >>> 0) - (b >>> 0));
-  const mixer = h("div");
-  const devices = h("div");
-  /** @param {string} label @param {string} name @param {boolean} isOn @param {() => unknown} act */
-  function switchFor(label, name, isOn, act) {
-    const element = button(label, () => {
-      act();
-      showMixer();
-      [...mixer.querySelectorAll("button")].find((one) => one.ariaLabel === element.ariaLabel)?.focus();
-    });
-    return Object.assign(element, { ariaPressed: String(isOn), ariaLabel: `${label} ${name.toLowerCase()}` });
-  }
-  function showMixer() {
-    const rows = staves.map((staff) => {
-      const name = staffName(staff, music.staves);
-      const mute = switchFor(
-        "Mute",
-        name,
-        player.muted.has(staff),
-        () => player.muted.delete(staff) || player.muted.add(staff),
-      );
-      const solo = switchFor("Solo", name, player.solo === staff, () => {
-        player.solo = player.solo === staff ? null : staff;
-      });
-      return row(name, mute, solo);
-    });
-    fill(mixer, ...rows);
-  }
-  function showDevices(hasAsked = false) {
-    const all = instruments();
-    /** @type {[MIDIOutput | null, string][]} */
-    const ports = all.outputs.map((port) => [port, port.name ?? "MIDI instrument"]);
-    const setOutput = (/** @type {MIDIOutput | null} */ port) => Object.assign(all, { output: port });
-    const look = button("Use a digital piano", () => all.connect().then(() => showDevices(true)), "", "keys");
-    const none = all.canConnect
-      ? "No MIDI instrument was found. Plug it in by USB."
-      : "This browser has no MIDI. Chrome, Edge and Firefox do.";
-    fill(
-      devices,
-      ports.length
-        ? row("Play on", choice("Play on", [[null, "This device"], ...ports], all.output, setOutput))
-        : row("Built-in piano", look),
-      hasAsked && !ports.length && h("p", "hint", none),
-      all.inputs.length > 0 && toggle("Sound my keyboard here", prefs.echo, (echo) => setPrefs({ echo })),
-    );
-  }
-  showMixer();
-  showDevices();
-  panel("Sound", mixer, devices);
 }

@@ -24,15 +24,24 @@ export function doubtsOf({ piece, music }) {
     });
   const systems = music.sheets.flatMap((sheet) => sheet.systems);
   const place = (/** @type {HeadFix} */ { page, x, y }) => `${page} ${x} ${y}`;
-  const used = new Set(systems.flatMap((one) => [...headsOf(one), ...one.removed]).map((head) => place(head.fix)));
+  const used = new Set(
+    systems.flatMap((one) => [...headsOf(one), ...one.removed, ...one.spare]).map((head) => place(head.fix)),
+  );
   const heads = piece.heads
     .filter((fix) => !used.has(place(fix)))
     .map((head) => ({
-      name: `A ${head.removed ? "removed" : "moved"} note, on ${pageName(head.page)}`,
+      name: `A ${head.removed ? "removed" : head.added ? "new" : "changed"} note, on ${pageName(head.page)}`,
       remark: "Not used: no note is found there now.",
-      removal: { head },
+      removal: { head: { page: head.page, x: head.x, y: head.y } },
     }));
-  return [...pins, ...heads];
+  const bars = piece.bars
+    .filter((bar) => !music.barAt(bar))
+    .map((bar) => ({
+      name: `A bar, on ${pageName(bar.page)}`,
+      remark: "Not used: no bar is found there now.",
+      removal: { bar },
+    }));
+  return [...pins, ...heads, ...bars];
 }
 
 /** @param {Session} session */

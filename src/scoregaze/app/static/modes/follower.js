@@ -27,6 +27,7 @@ const MOST_GUESSES = 400;
  * @property {Step} step its first time
  * @property {Head[]} heads
  * @property {number[]} pitches
+ * @property {Map<number, number>} aliases where the file differs from the print, its key counts as the printed one
  * @property {Set<number>} allowed keys that are no mistake: ornaments, and the other hand
  * @property {Map<Chord, number>} next the chords that can follow, each with the seconds until it does
  * @property {number} bar its place in the print
@@ -47,8 +48,8 @@ const MOST_GUESSES = 400;
  */
 
 /**
- * The printed chords of some staves, linked as the repeats link them.
- * @param {import("../core/music.js").Music} music @param {(staff: number) => boolean} isMine @param {Span | null} loop
+ * The printed chords of some parts, linked as the repeats link them.
+ * @param {import("../core/music.js").Music} music @param {(parts: string[]) => boolean} isMine @param {Span | null} loop
  */
 export function chordsOf(music, isMine, loop = null) {
   const places = new Map(music.bars.map((bar, place) => [bar, place]));
@@ -57,9 +58,12 @@ export function chordsOf(music, isMine, loop = null) {
   /** @type {Placed[]} */
   const order = [];
   for (const step of music.steps) {
-    const heads = step.heads.filter((head) => isMine(head.staff));
+    const heads = step.heads.filter((head) => isMine(head.parts));
     const last = order.at(-1);
-    const around = [...step.heads, ...step.graces].flatMap((head) => head.midi.map(([, , pitch]) => pitch));
+    const around = [...step.heads, ...step.optional].flatMap((head) => [
+      head.pitch,
+      ...head.midi.map(([, , pitch]) => pitch + head.alias - head.sounds),
+    ]);
     if (!heads.length) {
       for (const pitch of around) last?.chord.allowed.add(pitch);
       continue;
@@ -67,14 +71,17 @@ export function chordsOf(music, isMine, loop = null) {
     const keys = heads.map((head) => head.key);
     const [key, bar] = [keys.sort().join(), places.get(step.pass.bar) ?? 0];
     const pitches = [...new Set(heads.map((head) => head.pitch))];
+    const aliases = new Map(
+      heads.filter(({ alias }) => !pitches.includes(alias)).map(({ alias, pitch }) => [alias, pitch]),
+    );
     const allowed = new Set(around.filter((pitch) => !pitches.includes(pitch)));
     // A trill strikes its own key again.
     for (const head of heads) if (head.midi.length > 1) allowed.add(head.pitch);
     const opensBar = !last || last.time < step.pass.start;
-    const chord = chords.get(key) ?? { step, heads, pitches, allowed, next: new Map(), bar, opensBar };
+    const chord = chords.get(key) ?? { step, heads, pitches, aliases, allowed, next: new Map(), bar, opensBar };
     chords.set(key, chord);
     last?.chord.next.set(chord, step.time - last.time);
-    for (const grace of step.graces) last?.chord.allowed.add(grace.pitch);
+    for (const { pitch } of step.optional) for (const own of [chord, last?.chord]) own?.allowed.add(pitch);
     order.push({ chord, time: step.time });
   }
   const looped = loop ? order.filter(({ time }) => time >= loop.start && time < loop.end) : [];
@@ -85,8 +92,14 @@ export function chordsOf(music, isMine, loop = null) {
 
 /** The same chords, for the server's listener. @param {Placed[]} order @param {number} start @param {Span | null} loop @returns {Expected} */
 export function expectedOf(order, start, loop) {
+  const names = [...new Set(order.flatMap(({ chord }) => chord.heads.map(({ parts }) => parts[0])))];
   const notes = order.flatMap(({ chord, time }) =>
-    chord.heads.map(({ plays: [[from, to]], pitch, staff }) => [time, time + to - from, pitch, staff]),
+    chord.heads.map(({ plays: [[from, to]], alias, parts }) => [
+      time,
+      time + to - from,
+      alias,
+      names.indexOf(parts[0]),
+    ]),
   );
   const bars = order.filter(({ chord }) => chord.opensBar).map(({ time }) => time);
   return { notes, bars, start, loop: loop && [loop.start, loop.end] };
@@ -158,9 +171,10 @@ function wrongCost(chord, struck, pitch) {
 /** @param {number} keys */
 const missedCost = (keys) => Math.min(Math.max(keys, 0) * MISSED, MOST_MISSED);
 
-/** The key is one more of the same chord. @param {Guess} guess @param {number} pitch @param {number} gapSec @returns {Guess} */
-function stayed(guess, pitch, gapSec) {
+/** The key is one more of the same chord. @param {Guess} guess @param {number} key @param {number} gapSec @returns {Guess} */
+function stayed(guess, key, gapSec) {
   const { chord, struck } = guess;
+  const pitch = chord.aliases.get(key) ?? key;
   /** @type {Guess} */
   const next = { ...guess, move: "stay", skipped: [], wrong: null, before: guess };
   const isRight = chord.pitches.includes(pitch) && !struck.includes(pitch);
@@ -170,8 +184,9 @@ function stayed(guess, pitch, gapSec) {
   return { ...next, cost, struck: [...struck, pitch], wrong: isRight ? null : pitch };
 }
 
-/** @param {Guess | null} before @param {Chord} chord @param {number} pitch @param {number} seconds @param {number} cost @param {Guess["move"]} move @returns {Guess} */
-function entered(before, chord, pitch, seconds, cost, move) {
+/** @param {Guess | null} before @param {Chord} chord @param {number} key @param {number} seconds @param {number} cost @param {Guess["move"]} move @returns {Guess} */
+function entered(before, chord, key, seconds, cost, move) {
+  const pitch = chord.aliases.get(key) ?? key;
   const isRight = chord.pitches.includes(pitch);
   const isAllowed = !isRight && chord.allowed.has(pitch);
   const own = isRight ? 0 : isAllowed ? ORNAMENT : wrongCost(chord, [], pitch);

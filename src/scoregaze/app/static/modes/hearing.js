@@ -24,7 +24,7 @@ const MOST_WAITING_BLOCKS = 200;
  */
 
 export class Hearing {
-  #piece;
+  #session;
   #hearer;
   /** @type {AbortController | null} */
   #open = null;
@@ -40,13 +40,13 @@ export class Hearing {
   #says = h("p", { className: "hearing", role: "status", hidden: true });
   element = h("div", "ear", this.#button, this.#says);
 
-  /** @param {string} piece its id; an exported file has none, and no server @param {Hearer} hearer */
-  constructor(piece, hearer) {
-    this.#piece = piece;
+  /** @param {import("../core/session.js").Session} session @param {Hearer} hearer in the print's key, however that is transposed */
+  constructor(session, hearer) {
+    this.#session = session;
     this.#hearer = hearer;
-    this.element.hidden = !piece;
+    this.element.hidden = !session.piece.id; // an exported file has no server
     this.#button.ariaPressed = "false";
-    if (piece && prefs.microphone) this.#start();
+    if (session.piece.id && prefs.microphone) this.#start();
   }
 
   get isOn() {
@@ -94,15 +94,34 @@ export class Hearing {
     this.#blocks = [...this.#blocks.slice(-MOST_WAITING_BLOCKS), block];
     if (this.#isSending || !this.isOn) return;
     this.#isSending = true;
-    this.#listener ??= api.openListener(this.#piece, instruments().audio.sampleRate, this.#hearer.expected());
+    const { piece, memory } = this.#session;
+    const moved = (/** @type {number[]} */ pitches = [], way = 1) =>
+      pitches.map((pitch) => pitch + way * memory.semitones);
+    if (!this.#listener) {
+      const { notes = [], ...rest } = this.#hearer.expected();
+      const sounded = notes.map(([start, end, pitch, part]) => [
+        start,
+        end,
+        clamp(pitch + memory.semitones, 0, 127),
+        part,
+      ]);
+      this.#listener = api.openListener(piece.id, instruments().audio.sampleRate, { ...rest, notes: sounded });
+    }
     const listener = this.#listener;
     try {
       const id = await listener;
-      const pitches = { ...this.#hearer.awaited(), ignore: instruments().justStruck };
+      const { due, allowed } = this.#hearer.awaited();
+      const pitches = { due: moved(due), allowed: moved(allowed), ignore: instruments().justStruck };
       const heard = await api.listen(id, this.#blocks.splice(0), pitches);
       if (listener !== this.#listener) return;
       this.#show(heard);
-      this.#hearer.hear(heard);
+      const marks = heard.marks.map(({ time, right, missed, wrong }) => ({
+        time,
+        right: moved(right, -1),
+        missed: moved(missed, -1),
+        wrong: moved(wrong, -1),
+      }));
+      this.#hearer.hear({ ...heard, marks });
     } catch (error) {
       if (listener !== this.#listener) return;
       // The server forgets a listener while the device sleeps.

@@ -5,7 +5,8 @@ import { fill, h, iconButton, toast } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { cheapest, clamp, firstIndex } from "../core/numbers.js";
 import { prefs, setPrefs } from "../core/prefs.js";
-import { loopControl, soundPanel, tempoControl } from "./controls.js";
+import { loopControl, tempoControl } from "./controls.js";
+import { soundControl } from "./mixer.js";
 
 const TAPPED_SEC = { least: 0.6, most: 2 };
 const TAPPED_VELOCITY = 80;
@@ -16,6 +17,7 @@ export class Listen {
   #session;
   #loop;
   #tempo;
+  #sounds;
   /** @type {Span | null} */
   #playingLoop;
   #frame = 0;
@@ -29,15 +31,17 @@ export class Listen {
     this.#playingLoop = session.loop;
     this.#loop = loopControl(session);
     this.#tempo = tempoControl(session.playback);
+    this.#sounds = soundControl(session);
     const metronome = iconButton("metronome", "Metronome", () => setPrefs({ metronome: !prefs.metronome }), "optional");
     const showMetronome = () => Object.assign(metronome, { ariaPressed: String(prefs.metronome) });
     addEventListener("prefs", showMetronome, { signal: this.#listening.signal });
     const rewind = iconButton("rewind", "To the beginning", () => this.#seek(session.loop?.start ?? 0));
     const sound = session.recording
       ? Object.assign(iconButton("record", "Recordings", chooseRecording), { ariaPressed: "true" })
-      : iconButton("sound", "Sound", () => soundPanel(session));
+      : this.#sounds;
     metronome.hidden = Boolean(session.recording);
     this.dock = h("div", "controls", rewind, this.#playButton, this.#tempo, showMetronome(), this.#loop, sound);
+    session.playback.onround = () => session.memory.faster && session.playback.tempo < 1 && this.#tempo.nudge(1);
     session.playback.onend = () => {
       session.position = 0;
       session.scene.cursor = null;
@@ -58,6 +62,7 @@ export class Listen {
     const again = loop ? music.route(loop) : [];
     const route = music.route({ start: position, end: loop?.end ?? Infinity });
     this.#playingLoop = loop;
+    this.#session.stand.resume();
     try {
       playback.play(route.length ? route : music.route(loop ?? { start: 0, end: Infinity }), again);
     } catch (error) {
@@ -104,16 +109,24 @@ export class Listen {
 
   refresh() {
     const session = this.#session;
-    this.#loop.show();
+    for (const control of [this.#loop, this.#tempo, this.#sounds]) control.show();
     if (session.loop === this.#playingLoop) return;
     if (!session.loop && session.playback.isPlaying) session.position = session.playback.time;
     if (session.loop || session.playback.isPlaying) this.play();
     this.#playingLoop = session.loop;
   }
 
+  moved() {
+    this.#seek(this.#session.position);
+  }
+
+  pause() {
+    if (this.#session.playback.isPlaying) this.toggle();
+  }
+
   leave() {
     const { playback, scene } = this.#session;
-    if (playback.isPlaying) this.toggle();
+    this.pause();
     playback.onend = () => {};
     clearTimeout(this.#unlight);
     scene.lit.clear();
@@ -131,6 +144,7 @@ export class Listen {
   #seek(time) {
     const session = this.#session;
     session.position = Math.max(time, session.music.passes[0]?.start ?? 0);
+    session.stand.resume();
     if (session.playback.isPlaying) this.play();
     else session.follow(session.position);
     session.redraw();
@@ -139,11 +153,13 @@ export class Listen {
   /** @param {Head} head */
   #sound(head) {
     const { scene, keyboard } = this.#session;
-    const seconds = clamp(head.plays[0][1] - head.plays[0][0], TAPPED_SEC.least, TAPPED_SEC.most);
-    instruments().play(head.pitch, TAPPED_VELOCITY, instruments().now, seconds);
+    const [start, end] = head.plays[0] ?? [0, 0];
+    const seconds = clamp(end - start, TAPPED_SEC.least, TAPPED_SEC.most);
+    const [pitch, isHeld] = [head.sounds + this.#session.memory.semitones, this.#session.isHeld(head.parts[0])];
+    instruments().play(pitch, TAPPED_VELOCITY, instruments().now, seconds, { isHeld });
     const light = (/** @type {Head[]} */ heads) => {
       scene.lit = new Map(heads.map((one) => [one.key, "due"]));
-      keyboard.light(new Map(heads.map((one) => [one.pitch, one.staff])));
+      keyboard.light(new Map(heads.map((one) => [one.pitch, one.hue])));
       this.#session.redraw();
     };
     light([head]);
@@ -173,8 +189,8 @@ export class Listen {
       const [first, stop] = [time - LONGEST_NOTE_SEC, time].map((edge) =>
         firstIndex(sounds, ({ start }) => start > edge),
       );
-      const held = sounds.slice(first, stop).filter(({ end, staff }) => end > time + 0.03 && staff >= 0);
-      session.keyboard.light(new Map(held.map(({ pitch, staff }) => [pitch, staff])));
+      const held = sounds.slice(first, stop).filter(({ end }) => end > time + 0.03);
+      session.keyboard.light(new Map(held.map(({ pitch, hue }) => [pitch, hue])));
     }
     this.#frame = requestAnimationFrame(() => this.#animate());
   }

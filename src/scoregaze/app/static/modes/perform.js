@@ -2,13 +2,15 @@
 
 import { instruments } from "../audio/instruments.js";
 import { button, choice, fill, h, iconButton, panel, row, toast, toggle } from "../core/dom.js";
-import { barsName, staffName } from "../core/names.js";
 import { firstIndex } from "../core/numbers.js";
+import { choicesOf } from "../core/parts.js";
 import { prefs, setPrefs } from "../core/prefs.js";
 import { loopControl, tempoControl } from "./controls.js";
 import { chordsOf, expectedOf } from "./follower.js";
 import { Following } from "./following.js";
 import { Hearing } from "./hearing.js";
+import { historyPanel, reportPanel } from "./history.js";
+import { Report } from "./report.js";
 import { Waiting } from "./waiting.js";
 
 const ENDED_MS = 2500; // of silence after the last chord
@@ -21,12 +23,12 @@ export class Perform {
   #loop;
   #hearing;
   #practise;
-  /** @type {number | null} The staff that the user plays, or null for all. */
-  #staff = null;
   /** @type {import("./follower.js").Placed[]} */
   #order = [];
   /** @type {Way | null} None if the user has nothing to play. */
   #way = null;
+  #earlier = new Report(); // of this performance, before the place or the way was changed
+  #isReviewing = false; // the marks of a finished performance stay until the next begins
   #from = 0;
   #isLine = false;
   #ending = 0;
@@ -41,7 +43,7 @@ export class Perform {
     this.#session = session;
     this.#practise = practise;
     this.#loop = loopControl(session);
-    this.#hearing = new Hearing(session.piece.id, {
+    this.#hearing = new Hearing(session, {
       expected: () => expectedOf(this.#order, this.#from, session.loop),
       awaited: () => this.#way?.awaited ?? {},
       hear: (heard) => !document.querySelector("dialog[open]") && this.#way?.hear(heard) && this.#showProgress(),
@@ -53,16 +55,21 @@ export class Perform {
     ]);
     const way = choice("How the cursor moves", ways, prefs.wait, (wait) => {
       setPrefs({ wait });
-      this.#begin();
+      this.moved();
     });
     const hands = iconButton("keys", "Hands and keyboard", () => this.#handsPanel());
     const finish = button("Finish", () => this.#finish(), "primary finish", "flag");
     finish.ariaLabel = "Finish";
-    this.dock = h("div", "controls", this.#status, way, this.#hearing.element, hands, this.#loop, finish);
-    const options = { signal: this.#listening.signal };
-    addEventListener("inputchange", () => this.#showStatus(), options);
+    this.dock = h(
+      "div",
+      "controls",
+      this.#status,
+      way,
+      h("div", "group", this.#hearing.element, hands, this.#loop, finish),
+    );
+    addEventListener("inputchange", () => this.#showStatus(), { signal: this.#listening.signal });
     instruments().connect();
-    this.#begin();
+    this.moved();
   }
 
   get wantsKeyboard() {
@@ -71,10 +78,7 @@ export class Perform {
 
   /** @param {Hit} hit */
   tap({ bar }) {
-    if (!bar?.passes.length) return;
-    if (!this.#session.scene.looped.has(bar.key)) this.#session.setLoop(null);
-    this.#session.position = bar.passes[0].start;
-    this.#begin();
+    if (bar?.passes.length) this.#session.goTo(bar);
   }
 
   /** @param {KeyboardEvent} event */
@@ -86,57 +90,72 @@ export class Perform {
   /** While the microphone is on, it hears the keys too. @param {number} pitch @param {number} seconds */
   note(pitch, seconds) {
     if (this.#hearing.isOn || document.querySelector("dialog[open]")) return;
-    this.#way?.note(pitch, seconds);
+    this.#way?.note(pitch - this.#session.memory.semitones, seconds);
     this.#showProgress();
+  }
+
+  moved() {
+    this.#isReviewing = false;
+    this.#session.player.stop();
+    const from = this.#begin();
+    if (from !== undefined) this.#way?.introduce?.(from);
+    else if (this.#session.loop) toast("Your part rests all through this loop. Choose other bars, or another part.");
   }
 
   refresh() {
     this.#loop.show();
-    if (this.#session.loop !== this.#begunLoop || (this.#way?.report.isEmpty ?? true)) this.#begin();
+    if (this.#session.loop !== this.#begunLoop) this.moved();
+    else if (this.#way?.report.isEmpty ?? true) this.#begin();
   }
 
   leave() {
+    if (!this.#report.isEmpty) this.#keep();
     this.#session.player.stop();
     instruments().hush();
     this.#hearing.close();
     clearTimeout(this.#ending);
     clearTimeout(this.#marking);
-    Object.assign(this.#session.scene, { lit: new Map(), wrong: [], weak: new Set() });
     this.#listening.abort();
   }
 
-  /** @param {number} staff */
-  #isMine = (staff) => staff >= 0 && (this.#staff === null || staff === this.#staff);
+  get #report() {
+    return this.#earlier.and(this.#way?.report);
+  }
 
-  #begin(keepsMarks = false) {
+  /** The choice of parts, unless the piece no longer has them. */
+  get #choice() {
+    const choices = choicesOf(this.#session.music.parts);
+    return choices.find(([parts]) => `${parts}` === `${this.#session.memory.mine}`) ?? choices[0];
+  }
+
+  /** @returns where in the music it begins, if the user has something to play from there */
+  #begin() {
     const session = this.#session;
     const { loop, music } = session;
+    const mine = this.#choice[0] ?? music.parts.map(({ name }) => name);
+    const isMine = (/** @type {string[]} */ parts) => parts.some((part) => mine.includes(part));
     clearTimeout(this.#ending);
-    this.#begunLoop = loop;
-    this.#order = chordsOf(music, this.#isMine, loop);
+    [this.#earlier, this.#way, this.#begunLoop] = [this.#report, null, loop];
+    this.#order = chordsOf(music, isMine, loop);
     this.#isLine =
       this.#order.filter(({ chord }) => chord.pitches.length === 1).length > LINE_SHARE * this.#order.length;
     this.#hearing.restart();
     const firstFrom = (/** @type {number} */ from) => firstIndex(this.#order, ({ time }) => time >= from);
     const isPlayed = (/** @type {number} */ from) => this.#order[firstFrom(from)]?.time < (loop?.end ?? Infinity);
     const from = [music.passAt(session.position)?.start ?? 0, loop?.start ?? 0].find(isPlayed);
-    this.#way = null;
     if (from !== undefined) {
-      const start = firstFrom(from);
-      this.#from = this.#order[start].time;
-      this.#way = new (prefs.wait ? Waiting : Following)(session, this.#order, start, this.#isMine);
-      if (!keepsMarks) {
-        session.player.stop();
-        this.#way.introduce?.(from);
-        session.follow(this.#from);
-        this.#showKeys();
-      }
-    } else if (loop) toast("Your part rests all through this loop. Choose other bars, or another part.");
-    if (!keepsMarks) this.#mark();
+      this.#from = this.#order[firstFrom(from)].time;
+      this.#way = new (prefs.wait ? Waiting : Following)(session, this.#order, firstFrom(from), isMine);
+      if (!this.#isReviewing) session.follow(this.#from);
+    }
+    if (!this.#isReviewing) this.#mark();
+    this.#showKeys();
     this.#showStatus();
+    return from;
   }
 
   #showProgress() {
+    this.#isReviewing = false;
     clearTimeout(this.#ending);
     this.#showKeys();
     this.#session.redraw();
@@ -146,14 +165,14 @@ export class Perform {
   }
 
   #showKeys() {
-    const heads = this.#way?.due ?? [];
-    this.#session.keyboard.light(new Map(heads.map((head) => [head.pitch, head.staff])));
-    this.#session.keyboard.reveal(heads.map((head) => head.pitch));
+    const { keyboard, memory } = this.#session;
+    const keys = new Map(this.#way?.due.map((head) => [head.pitch + memory.semitones, head.hue]));
+    keyboard.light(keys);
+    keyboard.reveal([...keys.keys()]);
   }
 
   #mark() {
-    const [{ scene }, way] = [this.#session, this.#way];
-    const { right = [], missed = [], wrong = [] } = way?.report ?? {};
+    const [{ scene }, way, { right, missed, wrong }] = [this.#session, this.#way, this.#report];
     clearTimeout(this.#marking);
     this.#marking = 0;
     scene.lit = new Map(right.map((head) => [head.key, "right"]));
@@ -174,52 +193,35 @@ export class Perform {
     dispatchEvent(new Event("keyboardwanted"));
   }
 
+  /** Bars that only the camera has seen have no page to be kept by. */
+  #keep() {
+    const performance = this.#report.toKeep(`${this.#choice[1]}, ${prefs.wait ? "waiting" : "following"}`);
+    const [bars, mistakes] = [performance.bars.filter(([page]) => page), performance.mistakes.filter(([page]) => page)];
+    if (bars.length) this.#session.performances.add({ ...performance, bars, mistakes });
+    return performance;
+  }
+
   #finish() {
-    const session = this.#session;
-    const report = this.#way?.report;
-    if (!report || report.isEmpty) {
-      panel("Nothing played yet", h("p", {}, "Start anywhere, at your own tempo. Mistakes are marked on the page."));
-      return;
-    }
+    if (this.#report.isEmpty) return historyPanel(this.#session, this.#practise);
     this.#mark();
-    session.scene.weak = new Set(report.weakest.map(({ bar }) => bar.key));
-    session.scene.cursor = null;
-    const loops = report.weakest.map(({ bar, mistakes }) => {
-      const label = `${barsName(bar.number, bar.number)} · ${mistakes} mistake${mistakes > 1 ? "s" : ""}`;
-      return button(label, () => [dialog.close(), this.#practise(bar.passes[0])], "entry", "loop");
-    });
-    const counts = `${report.right.length} right · ${report.missed.length} missed · ${report.wrong.length} wrong`;
-    const again = button("Play again", () => [dialog.close(), this.#begin()], "primary");
-    const dialog = panel(
-      "How you did",
-      h("output", "figure", `${Math.floor(100 * report.accuracy)}%`),
-      h("p", "hint centred", counts),
-      report.unsure > 0 &&
-        h("p", "hint centred", `${report.unsure} more could not be heard clearly, and are not counted.`),
-      loops.length > 0 && h("div", "entries", h("h3", {}, "Loop a weak bar"), ...loops),
-      h(
-        "div",
-        "actions",
-        button("See the page", () => dialog.close()),
-        again,
-      ),
-    );
-    this.#begin(true);
+    reportPanel(this.#session, this.#keep(), this.#practise, () => this.moved());
+    [this.#earlier, this.#way, this.#isReviewing] = [new Report(), null, true];
+    this.#begin();
   }
 
   #handsPanel() {
-    const { staves } = this.#session.music;
-    /** @type {[number | null, string][]} */
-    const options = Array.from({ length: staves > 1 ? staves : 0 }, (_, staff) => [staff, staffName(staff, staves)]);
-    const hands = choice("I play", [[null, staves === 2 ? "Both" : "All"], ...options], this.#staff, (staff) => {
-      this.#staff = staff;
-      this.#begin();
+    const { memory, music, player } = this.#session;
+    const choices = choicesOf(music.parts);
+    const chosen = choices.find(([, name]) => name === this.#choice[1])?.[0] ?? null;
+    const hands = choice("I play", choices, chosen, (mine) => {
+      memory.set({ mine });
+      this.moved();
     });
     panel(
       "Hands and keyboard",
       row("I play", hands),
       toggle("While waiting, play the rest for me", prefs.accompany, (accompany) => setPrefs({ accompany })),
-      row("At this tempo", tempoControl(this.#session.player)),
+      row("At this tempo", tempoControl(player)),
       toggle("Sound my MIDI keyboard here", prefs.echo, (echo) => setPrefs({ echo })),
       h("p", "hint", `${this.#status.textContent}. The computer’s keys A to L play too; Z and X change the octave.`),
     );

@@ -16,7 +16,7 @@ export function remembered(misses, head, isRight) {
  * @param {Head[]} heads @param {Record<string, number>} misses @param {Head | null} last @param {() => number} random
  */
 export function drawQuestion(heads, misses, last, random) {
-  const plain = heads.filter((head) => !head.grace && !head.tied);
+  const plain = heads.filter((head) => !head.grace && !head.tied && !head.isExtra);
   const all = [...new Set(plain.map(kindOf))];
   const kinds = all.filter((kind) => all.length === 1 || !last || kind !== kindOf(last));
   const weights = kinds.map((kind) => 1 + MISS_WEIGHT * (misses[kind] ?? 0));

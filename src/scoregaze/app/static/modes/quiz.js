@@ -8,6 +8,7 @@ import { Hearing } from "./hearing.js";
 import { drawQuestion, kindOf, remembered } from "./questions.js";
 
 const ROUND = 20;
+const RETRY_MS = 400;
 const [AFTER_RIGHT_MS, AFTER_WRONG_MS] = [550, 1700];
 
 /** @implements {Mode} */
@@ -27,15 +28,21 @@ export class Quiz {
   /** @param {import("../core/session.js").Session} session */
   constructor(session) {
     this.#session = session;
-    this.#hearing = new Hearing(session.piece.id, {
+    this.#hearing = new Hearing(session, {
       expected: () => ({}),
-      awaited: () => ({ due: [this.#asked?.pitch ?? 0] }),
+      awaited: () => ({ due: [this.#asked?.alias ?? 0] }),
       hear: ({ accepted, marks }) => {
         if (accepted || marks.some(({ wrong }) => wrong.length)) this.#answer(accepted, false);
       },
       showsTuning: () => false,
     });
-    const tally = h("div", "tally", this.#prompt, this.#score, this.#hearing.element);
+    const tally = h(
+      "div",
+      "tally",
+      h("div", {}, this.#prompt, this.#score),
+      button("Skip", () => this.#isOpen && this.#ask()),
+      this.#hearing.element,
+    );
     this.dock = h("div", "controls quiz", tally, this.#names);
     session.scene.labelled = false;
     instruments().connect();
@@ -44,7 +51,15 @@ export class Quiz {
 
   /** @param {number} pitch */
   note(pitch) {
-    this.#answer(pitch === this.#asked?.pitch, false);
+    const [key, head] = [pitch - this.#session.memory.semitones, this.#asked];
+    if (!head || !this.#isOpen) return;
+    if (key === head.pitch || key === head.alias) this.#answer(true, false);
+    else if ((key - head.pitch) % 12) this.#answer(false, false);
+    else this.#say(`The right name. Now play it ${key < head.pitch ? "higher" : "lower"}`, "");
+  }
+
+  get wantsKeyboard() {
+    return !instruments().inputs.length && !this.#hearing.isOn;
   }
 
   /** A typed letter stands for its sharp or flat too. @param {KeyboardEvent} event */
@@ -57,7 +72,10 @@ export class Quiz {
   }
 
   refresh() {
-    if (this.#isOpen || !this.#asked) this.#ask();
+    const { music, loop, scene, stage } = this.#session;
+    const head = music.heads.find(({ key }) => key === this.#asked?.key);
+    if (head && (!loop || scene.looped.has(head.bar.key))) stage.reveal(head.bar.system);
+    else if (this.#isOpen || !this.#asked) this.#ask();
   }
 
   leave() {
@@ -69,9 +87,19 @@ export class Quiz {
   #ask() {
     const { music, loop, scene, stage, stand, keyboard } = this.#session;
     const heads = loop ? music.barsIn(loop).flatMap((bar) => bar.heads) : music.heads;
-    const head = drawQuestion(heads, prefs.misses, this.#asked, Math.random);
+    const head = drawQuestion(
+      heads.filter((one) => stage.shows?.(one) ?? true),
+      prefs.misses,
+      this.#asked,
+      Math.random,
+    );
     [this.#asked, this.#isOpen] = [head, Boolean(head)];
-    if (!head) return;
+    clearTimeout(this.#timer);
+    if (!head) {
+      this.#say(stage.shows ? "Point the camera at the music" : "These bars have no notes. Choose others", "");
+      this.#timer = setTimeout(() => this.#ask(), RETRY_MS);
+      return;
+    }
     const rank = (/** @type {string} */ name) =>
       LETTERS.indexOf(name[0]) + 0.1 * (name.length - 1) * (name[1] === "b" ? -1 : 1);
     const spellings = [...new Set([...LETTERS, ...heads.map(({ name }) => spelling(name))])].sort(
@@ -85,6 +113,7 @@ export class Quiz {
     this.#say("Name or play the lit note", "");
     scene.lit = new Map([[head.key, "asked"]]);
     keyboard.light(new Map());
+    stand.resume();
     stage.reveal(head.bar.system);
     stand.revealAcross(head.bar);
     this.#session.redraw();
@@ -97,11 +126,11 @@ export class Quiz {
     this.#isOpen = false;
     this.#answers.push({ head, isRight });
     setPrefs({ misses: remembered(prefs.misses, head, isRight) });
-    if (isSounded) instruments().play(head.pitch, 76, instruments().now, 0.7);
+    if (isSounded) instruments().play(head.pitch + this.#session.memory.semitones, 76, instruments().now, 0.7);
     const name = noteName(head.name, prefs.naming);
     this.#say(isRight ? `Yes, ${name}` : `That one is ${name}`, isRight ? "good" : "bad");
     this.#session.scene.lit.set(head.key, isRight ? "right" : "missed");
-    this.#session.keyboard.light(new Map([[head.pitch, head.staff]]));
+    this.#session.keyboard.light(new Map([[head.pitch, head.hue]]));
     this.#session.redraw();
     const next = () => (this.#answers.length < ROUND ? this.#ask() : this.#finish());
     this.#timer = setTimeout(next, isRight ? AFTER_RIGHT_MS : AFTER_WRONG_MS);

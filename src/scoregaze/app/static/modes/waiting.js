@@ -17,13 +17,13 @@ export class Waiting {
 
   /**
    * @param {import("../core/session.js").Session} session @param {import("./follower.js").Placed[]} order
-   * @param {number} start @param {(staff: number) => boolean} isMine
+   * @param {number} start @param {(parts: string[]) => boolean} isMine
    */
   constructor(session, order, start, isMine) {
     this.#session = session;
     this.#order = order;
     this.#place = start;
-    this.#isOthers = (/** @type {number} */ staff) => !isMine(staff);
+    this.#isOthers = (/** @type {string[]} */ parts) => !isMine(parts);
   }
 
   get due() {
@@ -32,7 +32,10 @@ export class Waiting {
 
   get awaited() {
     const before = this.#order[this.#place - 1]?.chord.allowed ?? [];
-    return { due: this.#chord.pitches, allowed: [...this.#chord.allowed, ...before] };
+    return {
+      due: this.#chord.heads.map(({ alias }) => alias),
+      allowed: [...this.#chord.allowed, ...this.#chord.pitches, ...before],
+    };
   }
 
   /** Plays what the others have before the first chord. @param {number} from */
@@ -40,20 +43,18 @@ export class Waiting {
     this.#accompany([{ start: from, end: this.#order[this.#place].time }]);
   }
 
-  /** @param {number} pitch */
-  note(pitch) {
+  /** @param {number} key */
+  note(key) {
     if (this.isAtEnd) return;
-    const { due, allowed } = this.awaited;
-    if (due.includes(pitch)) this.struck.add(pitch);
-    else if (!allowed.includes(pitch)) this.#addWrong(pitch);
-    if (this.struck.size === due.length) this.#goOn();
+    if (!this.#strike(key) && !this.awaited.allowed.includes(key)) this.#addWrong(key);
+    if (this.struck.size === this.#chord.pitches.length) this.#goOn();
   }
 
   /** @param {Heard} heard */
   hear({ marks, accepted }) {
     if (this.isAtEnd) return false;
     for (const { right, wrong } of marks) {
-      for (const pitch of right) if (this.#chord.pitches.includes(pitch)) this.struck.add(pitch);
+      for (const pitch of right) this.#strike(pitch);
       for (const pitch of wrong) this.#addWrong(pitch);
     }
     if (accepted) this.#goOn();
@@ -62,6 +63,12 @@ export class Waiting {
 
   get #chord() {
     return this.#order[this.#place].chord;
+  }
+
+  /** @param {number} key @returns whether it is one of the chord's */
+  #strike(key) {
+    const pitch = this.#chord.aliases.get(key) ?? key;
+    return this.#chord.pitches.includes(pitch) && Boolean(this.struck.add(pitch));
   }
 
   /** @param {number} pitch */

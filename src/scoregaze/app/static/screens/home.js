@@ -4,12 +4,13 @@ import { ask, button, confirmFirst, h, iconButton, item, menu, sentence, undoToa
 import { icon } from "../core/icons.js";
 import { acceptDrops, chooseFiles } from "./intake.js";
 import { removedBox } from "./removed.js";
+import { saveAll, savePanel } from "./saving.js";
 
 /** @type {[import("../core/icons.js").IconName, string, string][]} */
 const PROMISES = [
   ["sound", "Listen", "Hear any note or bar of your own page, slowly, looped, one hand at a time."],
   ["labels", "Read", "See note names and counts beside the print, then try yourself in a quiz."],
-  ["keys", "Play", "The page follows you at your keyboard, and shows which bars need work."],
+  ["keys", "Play", "The page follows your playing on any instrument, and shows which bars need work."],
 ];
 
 /** @param {{id: string, title: string}} piece @param {(title: string) => unknown} save */
@@ -47,7 +48,8 @@ function pieceTile(piece, refresh) {
   const day = new Date(1000 * piece.changed).toLocaleDateString(undefined, { day: "numeric", month: "long" });
   const more = iconButton("more", `More for ${title}`, () =>
     menu(title, [
-      ["pencil", "Rename", () => rename(piece, (title) => api.change(piece.id, ["title", { title }]).then(refresh))],
+      ["pencil", "Rename", () => rename(piece, (title) => api.change(piece.id, ["settings", { title }]).then(refresh))],
+      ["share", "Save or send", () => savePanel(piece)],
       ["trash", "Delete", () => askToDelete(piece, refresh)],
     ]),
   );
@@ -72,7 +74,7 @@ export async function home({ take, photograph, open, refresh }) {
   const [whole, broken] = [pieces.filter((piece) => !piece.problem), pieces.filter((piece) => piece.problem)];
   const what = library
     ? "Photograph a page, and its MIDI file is found in your folder."
-    : "Bring photos or a PDF of your music, and the piece’s MIDI file.";
+    : "Bring photos or a PDF of your music. Its MIDI or score file helps, if you have one.";
   const welcome = h(
     "section",
     `welcome ${pieces.length ? "" : "first"}`,
@@ -102,7 +104,7 @@ export async function home({ take, photograph, open, refresh }) {
       h(
         "section",
         {},
-        h("h2", {}, "Your pieces"),
+        h("div", "heading", h("h2", {}, "Your pieces"), button("Save all", saveAll, "", "share")),
         h("ul", "tiles", ...whole.map((piece) => pieceTile(piece, refresh))),
       ),
     pieces.length === 0 &&

@@ -20,8 +20,15 @@ export async function sortedByKind(files) {
         .catch(() => ""),
     ),
   );
-  const midis = files.filter((file, at) => openings[at].includes("MThd\0\0\0") || MIDI_NAME.test(file.name));
-  return { midis, pictures: files.filter((file) => !midis.includes(file)) };
+  const archives = files.filter((file, at) => openings[at].startsWith("PK") && !MIDI_NAME.test(file.name));
+  const isMidi = (/** @type {File} */ file, /** @type {number} */ at) =>
+    openings[at].includes("MThd\0\0\0") || MIDI_NAME.test(file.name);
+  const midis = files.filter((file, at) => isMidi(file, at) && !archives.includes(file));
+  // Cameras and scanners number their files in order, and a browser may hand them over in any.
+  const pictures = files
+    .filter((file) => !midis.includes(file) && !archives.includes(file))
+    .sort((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }));
+  return { midis, pictures, archives };
 }
 
 /** @param {(files: File[]) => unknown} take @param {Partial<HTMLInputElement>} [options] */

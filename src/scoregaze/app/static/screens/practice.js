@@ -1,11 +1,13 @@
 // The practice screen: the music, a bar above it, and the controls of the present mode below.
 
 import { instruments } from "../audio/instruments.js";
-import { choice, fill, h, iconButton, menu, toast } from "../core/dom.js";
+import { ask, choice, fill, h, iconButton, menu, toast } from "../core/dom.js";
 import { prefs, setPrefs } from "../core/prefs.js";
 import { Session } from "../core/session.js";
 import { Correct } from "../modes/correct.js";
+import { historyPanel } from "../modes/history.js";
 import { Listen } from "../modes/listen.js";
+import { DIFFERENCES } from "../modes/mixer.js";
 import { Perform } from "../modes/perform.js";
 import { Quiz } from "../modes/quiz.js";
 import { recordingsPanel } from "./recordings.js";
@@ -23,6 +25,7 @@ const TABS = [
 /**
  * @typedef {object} Host What the page around the screen can do. An exported file has no server, and can only save.
  * @property {import("../core/session.js").Save} save
+ * @property {Performances} performances
  * @property {() => void} [back]
  * @property {(session: Session) => Promise<Stage>} [camera]
  * @property {(screen: Practice) => [import("../core/icons.js").IconName, string, () => unknown][]} [actions]
@@ -34,12 +37,13 @@ export class Practice {
   #title = h("h1");
   #dock = h("footer", "dock");
   #liveButton = iconButton("live", "Live camera", () => this.toggleCamera(), "optional");
+  #isAwake = false;
   #open = new AbortController();
 
   /** @param {Piece} piece @param {Host} host */
   constructor(piece, host) {
     this.#host = host;
-    this.session = new Session(piece, host.save);
+    this.session = new Session(piece, host.save, host.performances);
     const { session } = this;
     const left = h("div", "side", host.back && iconButton("back", "All pieces", host.back), this.#title);
     const right = h("div", "side", host.camera && this.#liveButton);
@@ -56,6 +60,10 @@ export class Practice {
     if (!prefs.welcomed && piece.pages.length) {
       setTimeout(() => toast("Tap a note to hear it, tap a bar to play from it, drag across bars to loop."));
       setPrefs({ welcomed: true });
+    } else if (piece.id && piece.difference && piece.sounds === "print" && !session.memory.bar) {
+      setTimeout(() =>
+        toast(`${DIFFERENCES[piece.difference ?? ""]} You hear the print; the speaker button has the choice.`),
+      );
     }
   }
 
@@ -77,14 +85,9 @@ export class Practice {
   /** @param {string} name @param {() => unknown} [between] called once the mode before has been left */
   enter(name, between = undefined) {
     if (this.closed.aborted) return;
-    /** @param {Span} loop */
-    const practise = (loop) => {
-      this.enter("listen");
-      this.session.setLoop({ start: loop.start, end: loop.end });
-    };
     const mode = this.session.enter((session) => {
       between?.();
-      if (name === "play") return new Perform(session, practise);
+      if (name === "play") return new Perform(session, this.#practise);
       if (name === "correct") return new Correct(session, () => this.enter("listen"));
       return name === "quiz" ? new Quiz(session) : new Listen(session, () => recordingsPanel(this));
     });
@@ -113,6 +116,27 @@ export class Practice {
     this.session.close();
   }
 
+  /** @param {Span} loop */
+  #practise = ({ start, end }) => {
+    this.enter("listen");
+    this.session.setLoop({ start, end });
+  };
+
+  async #goToBar() {
+    const { bars } = this.session.music;
+    const answer = await ask("Go to a bar", "Bar number", { type: "number", min: "0" }, { action: "Go" });
+    const bar = bars.find(
+      ({ number, sent }) => number !== null && number <= Number(answer) && Number(answer) < number + (sent.count ?? 1),
+    );
+    if (answer === null) return;
+    if (bar) return this.session.goTo(bar);
+    const known = bars.flatMap(({ number }) => number ?? []);
+    const advice = known.length
+      ? `These pages have bars ${Math.min(...known)} to ${Math.max(...known)}, and no bar ${answer}.`
+      : "These bars’ numbers are not known. Give one under “Correct the reading”, and the others follow.";
+    toast(advice, true);
+  }
+
   #showKeyboard() {
     const { keyboard, mode } = this.session;
     keyboard.element.hidden = !(prefs.keyboard || mode?.wantsKeyboard);
@@ -125,6 +149,10 @@ export class Practice {
     const items = this.#host.actions?.(this) ?? [];
     const { id, recordings } = this.session.piece;
     if (id || recordings.length) items.unshift(["record", "Recordings and takes", () => recordingsPanel(this)]);
+    items.unshift(
+      ["target", "Go to a bar", () => this.#goToBar()],
+      ["flag", "Past performances", () => historyPanel(this.session, this.#practise)],
+    );
     if (document.fullscreenEnabled) items.push(["screen", "Full screen", fullScreen]);
     menu(this.session.piece.title, [...items, ["help", "Taps and keys", helpPanel]]);
   }
@@ -135,6 +163,8 @@ export class Practice {
     for (const gesture of ["pointerdown", "pointerup", "keydown"]) {
       addEventListener(gesture, () => instruments().wake(), { ...options, capture: true });
     }
+    addEventListener("click", () => this.#stayAwake(), options);
+    addEventListener("inputchange", () => this.#showKeyboard(), options);
     addEventListener("keydown", (event) => this.#key(event) && event.preventDefault(), options);
     addEventListener("keyup", ({ code }) => session.keyboard.release(code), options);
     addEventListener("keyboardwanted", () => this.#showKeyboard(), options);
@@ -158,17 +188,24 @@ export class Practice {
     const tab = TABS[Number(event.key) - 1];
     if (tab) this.enter(tab[0]);
     else if (event.key in TURNS) this.session.stand.turn(TURNS[event.key]);
+    else if (event.key === "g") this.#goToBar();
     else if (event.key === "?") helpPanel();
     else if (event.key === "Escape") this.session.setLoop(null);
     else return false;
     return true;
   }
 
-  /** The browser lets go of the lock whenever the page is hidden, and may refuse it to save power. */
+  /** The browser lets go of the lock whenever the page is hidden. Safari grants it only on a tap. */
   async #stayAwake() {
-    if (document.hidden) return;
+    if (document.hidden || this.#isAwake) return;
+    this.#isAwake = true;
     const lock = await navigator.wakeLock?.request().catch(() => null);
-    if (this.#open.signal.aborted) lock?.release();
-    this.#open.signal.addEventListener("abort", () => lock?.release());
+    this.#isAwake = Boolean(lock);
+    if (!lock) return;
+    lock.onrelease = () => {
+      this.#isAwake = false;
+    };
+    if (this.closed.aborted) lock.release();
+    this.closed.addEventListener("abort", () => lock.release());
   }
 }

@@ -2,7 +2,7 @@
 import { holdMicrophone } from "../audio/microphone.js";
 import { RecordingPlayer } from "../audio/recording.js";
 import * as api from "../core/api.js";
-import { button, confirmFirst, fill, h, iconButton, panel, sentence, toast } from "../core/dom.js";
+import { button, confirmFirst, download, fill, h, iconButton, panel, sentence, toast } from "../core/dom.js";
 import { setPrefs } from "../core/prefs.js";
 import { chooseFiles } from "./intake.js";
 
@@ -62,14 +62,14 @@ async function recordTake(screen) {
   screen.closed.addEventListener("abort", stop);
   addEventListener("beforeunload", (event) => event.preventDefault(), { signal: held.signal });
   recorder.start();
-  screen.element.append(sign);
+  screen.element.firstElementChild?.after(sign);
   setPrefs({ microphone: true, wait: false });
   screen.enter("play");
 }
 
 /** A take exists nowhere else. @param {File} file @param {Error} error */
 function offerTake(file, error) {
-  const save = () => h("a", { href: URL.createObjectURL(file), download: file.name }).click();
+  const save = () => download(URL.createObjectURL(file), file.name);
   confirmFirst("The take was not kept", sentence(error.message), ["Save it as a file", "primary", save]);
 }
 

@@ -52,6 +52,7 @@ export function helpPanel() {
     ["Arrow keys, or a pedal", "Turn the page"],
     [", and .", "A bar back or on"],
     ["− and +", "Slower or faster"],
+    ["G", "Go to a bar"],
     ["L", "Loop this bar"],
     ["M", "Metronome"],
     ["1, 2, 3", "Listen, Play, Quiz"],

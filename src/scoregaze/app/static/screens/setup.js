@@ -7,21 +7,26 @@ import { acceptDrops, chooseFiles, isRecording, takePhotos } from "./intake.js";
 import { removedBox } from "./removed.js";
 
 /** @param {Piece} piece */
-export const isPlayable = (piece) => Boolean(piece.midi) && piece.pages.some((page) => !page.problem);
+export const isPlayable = (piece) => Boolean(piece.performance) && piece.pages.some((page) => !page.problem);
 
 /** @param {Piece} piece @param {SentPage} page */
 function verdictOn(piece, page) {
+  if (page.cause === "other-music")
+    return {
+      text: "This is other music than the MIDI file’s. Remove this page, or replace or remove the file.",
+      isGood: false,
+    };
   if (page.problem) return { text: sentence(page.problem), isGood: false };
-  if (!piece.midi && piece.library) return { text: "No MIDI file in your folder fits this page.", isGood: false };
-  if (!piece.midi) return { text: "Music seen. It needs its MIDI file.", isGood: true };
   const found = page.photo.systems.filter((system) => system.start !== null);
   const [first, last] = [found[0].first_measure, found[found.length - 1].last_measure];
   const lost = page.photo.systems.length - found.length;
+  const unsure = found.flatMap(({ measures }) => measures.filter(({ flagged }) => flagged)).length;
   const notes = `${found.reduce((sum, system) => sum + system.notes.length, 0)} notes`;
   const parts = [
-    first !== null && barsName(first, last),
+    first === null ? "Bar numbers unknown: give one under “Correct the reading”" : barsName(first, last),
     notes,
-    lost && `${lost} line${lost > 1 ? "s" : ""} not in the file`,
+    lost && `${lost} line${lost > 1 ? "s" : ""} not ${piece.sounds === "file" ? "in the file" : "read"}`,
+    unsure && `${unsure} bar${unsure > 1 ? "s" : ""} to check`,
   ];
   return { text: parts.filter(Boolean).join(" · "), isGood: true };
 }
@@ -32,7 +37,7 @@ function midiAdvice() {
   return h(
     "p",
     "hint",
-    "A MIDI file (.mid) lists a piece’s notes. Most classical pieces have a free one at the ",
+    "A MIDI file (.mid) lists a piece’s notes, which helps to read difficult print. Most classical pieces have a free one at the ",
     link("Mutopia Project", "https://www.mutopiaproject.org/"),
     " or ",
     link("IMSLP", "https://imslp.org/"),
@@ -148,7 +153,12 @@ export class Setup {
       h("strong", {}, page.name),
       h("span", isGood ? "good" : "bad", icon(isGood ? "check" : "warning"), text),
     );
-    return h("li", "tile", image, h("div", "caption", words, iconButton("trash", `Remove ${page.name}`, remove)));
+    const order = piece.pictures.map(({ id }) => id);
+    const place = order.findIndex((id) => page.key === `${id}-0`);
+    const moved = order.toSpliced(place - 1, 2, order[place], order[place - 1]);
+    const earlier = () => this.#change(() => api.change(piece.id, ["settings", { order: moved }]));
+    const move = !piece.midi && place > 0 && iconButton("back", `Move ${page.name} earlier`, earlier);
+    return h("li", "tile", image, h("div", "caption", words, move, iconButton("trash", `Remove ${page.name}`, remove)));
   }
 
   #show() {
@@ -166,7 +176,14 @@ export class Setup {
       ),
     );
     const midi = piece?.midi;
-    const midiState = midi ? h("span", "good", icon("check"), midi.name) : h("span", "hint", "None yet");
+    const midiState = midi
+      ? h("span", "good", icon("check"), midi.name)
+      : h(
+          "span",
+          "hint",
+          `${piece?.library && piece.pages.length ? "None in your folder fits" : "None"}. The pages play as they are read.`,
+        );
+    const removeMidi = () => piece && midi && this.#change(() => api.change(piece.id, ["files", midi]));
     const pages = piece?.pages.map((page) => this.#pageCard(piece, page)) ?? [];
     fill(
       this.#body,
@@ -190,7 +207,7 @@ export class Setup {
         ),
         pages.length + pending.length
           ? h("ul", "tiles", ...pages, ...pending)
-          : h("p", "hint", "Add photos in any order, or a PDF. The pages sort themselves."),
+          : h("p", "hint", "Add photos or a PDF. With a MIDI file, the pages sort themselves."),
         piece &&
           midi &&
           !isPlayable(piece) &&
@@ -202,8 +219,9 @@ export class Setup {
         h(
           "div",
           "heading",
-          h("h2", {}, "MIDI file"),
+          h("h2", {}, "MIDI or score file"),
           button(midi ? "Replace" : "Choose", midi ? replace : choose, "", "note"),
+          midi && iconButton("trash", "Remove the MIDI file", removeMidi),
         ),
         h("p", {}, midiState),
         !midi && midiAdvice(),

@@ -7,12 +7,17 @@ import { isRecording, sortedByKind } from "./intake.js";
  * @typedef {object} Ways
  * @property {(piece: Piece | null, files: File[]) => unknown} add to a piece, or to a new one
  * @property {() => Promise<unknown>} showAll
+ * @property {(id: string) => Promise<unknown>} open
  */
 
 /** @param {Piece | null} piece the open one @param {File[]} files @param {Ways} ways */
-export async function sortOut(piece, files, { add, showAll }) {
-  if (!files.length) return;
-  const { midis, pictures } = await sortedByKind(files);
+export async function sortOut(piece, files, { add, showAll, open }) {
+  const { midis, pictures, archives } = await sortedByKind(files);
+  const unpacked = [];
+  for (const archive of archives) unpacked.push(...(await api.unpack(archive)));
+  if (unpacked.length) await (unpacked.length === 1 ? open(unpacked[0]) : showAll());
+  if (unpacked.length > 1) toast(`Opened ${unpacked.length} pieces.`);
+  if (!midis.length && !pictures.length) return;
   if (midis.length > 1) {
     toast(`Sorting the pages into ${midis.length} pieces…`);
     const { made, refusals } = await makePieces(midis, pictures);

@@ -1,11 +1,12 @@
 // The device's camera.
-import { h } from "../core/dom.js";
+import { h, toast } from "../core/dom.js";
 
+const STOPPED = "The camera has stopped. Check that it is plugged in and allowed, then close it and open it again.";
 /** @type {Record<string, string>} */
 const REFUSALS = {
   NotAllowedError: "The camera is blocked. Allow it in the browser’s settings for this page.",
   NotFoundError: "This device has no camera. Start “scoregaze serve --lan” to use a phone’s.",
-  NotReadableError: "Another program is using the camera.",
+  NotReadableError: "Another program is using the camera. Close that one and try again.",
 };
 
 /** The rear camera if there is one, playing in a video element. @param {number} widthPx wished for */
@@ -19,6 +20,7 @@ export async function openCamera(widthPx) {
   const close = () => {
     for (const track of stream.getTracks()) track.stop();
   };
+  stream.getTracks()[0].addEventListener("ended", () => toast(STOPPED, true));
   return { video, close };
 }
 

@@ -1,10 +1,11 @@
-// Taps and drags on the music. A finger that moves up or down scrolls; one that moves sideways, or rests first, drags.
+// Taps and drags on the music. A finger that moves up or down scrolls; one that moves far sideways drags.
 const SLOP_PX = 10;
-const HOLD_MS = 350;
+const FINGER_DRAG_PX = 32; // a resting finger wanders less
+const TAP_MS = 600;
 
 /** @param {HTMLElement} element @param {(x: number, y: number) => Hit | null} locate @param {Gestures} gestures */
 export function listenForGestures(element, locate, gestures) {
-  /** @type {{event: PointerEvent, from: Hit, to: Hit, grabbed: boolean, dragging: boolean} | null} */
+  /** @type {{event: PointerEvent, from: Hit, to: Hit, grabbed: boolean, sideways?: boolean, dragging: boolean} | null} */
   let press = null;
 
   element.addEventListener("pointerdown", (event) => {
@@ -17,12 +18,11 @@ export function listenForGestures(element, locate, gestures) {
     const [dx, dy] = [Math.abs(event.clientX - press.event.clientX), Math.abs(event.clientY - press.event.clientY)];
     if (!press.dragging) {
       if (Math.hypot(dx, dy) < (press.grabbed ? SLOP_PX / 3 : SLOP_PX)) return;
-      const pans = element.scrollWidth > element.clientWidth + 1 || dy > dx;
-      const hasRested = event.timeStamp - press.event.timeStamp > HOLD_MS;
-      if (event.pointerType === "touch" && pans && !hasRested && !press.grabbed) {
-        press = null;
-        return;
-      }
+      const isFinger = event.pointerType === "touch" && !press.grabbed;
+      if (isFinger && (element.offsetWidth > innerWidth || dy > dx)) press = null;
+      if (!press) return;
+      press.sideways = true;
+      if (isFinger && dx < FINGER_DRAG_PX) return;
       press.dragging = true;
       element.setPointerCapture(event.pointerId);
     }
@@ -32,15 +32,16 @@ export function listenForGestures(element, locate, gestures) {
   });
 
   for (const ending of ["pointerup", "pointercancel"]) {
-    element.addEventListener(ending, () => {
+    element.addEventListener(ending, (/** @type {Event} */ event) => {
+      const hasRested = press?.event.pointerType === "touch" && event.timeStamp - press.event.timeStamp > TAP_MS;
       if (press?.dragging) gestures.drag(press.from, press.to, true);
-      else if (press && ending === "pointerup") gestures.tap(press.from);
+      else if (press && ending === "pointerup" && !hasRested) gestures.tap(press.from);
       press = null;
     });
   }
 
   const keepFromScrolling = (/** @type {TouchEvent} */ event) => {
-    if (press?.dragging || press?.grabbed) event.preventDefault();
+    if (press?.sideways || press?.grabbed) event.preventDefault();
   };
   element.addEventListener("touchmove", keepFromScrolling, { passive: false });
   element.addEventListener("contextmenu", (event) => press && event.preventDefault());

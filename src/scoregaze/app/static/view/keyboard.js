@@ -44,12 +44,11 @@ export class Keyboard {
     this.#board.style.setProperty("--whites", String(this.#board.querySelectorAll(".white").length));
   }
 
-  /** @param {Map<number, number>} staves the staff of each key to light */
-  light(staves) {
+  /** @param {Map<number, number | null>} hues of the keys to light */
+  light(hues) {
     for (const [pitch, key] of this.#keys) {
-      const staff = staves.get(pitch);
-      const state = staff === undefined ? "" : String(Math.abs(staff) % 2);
-      if ((key.dataset.staff ?? "") !== state) key.dataset.staff = state;
+      const state = String(hues.get(pitch) ?? "");
+      if ((key.dataset.hue ?? "") !== state) key.dataset.hue = state;
     }
   }
 

@@ -3,7 +3,7 @@
 import { noteName } from "../core/names.js";
 import { clamp, firstIndex, runs } from "../core/numbers.js";
 import { distanceAlong, footOn, headsOf, shifted } from "./layout.js";
-import { stamp, textWidth } from "./stamps.js";
+import { textWidth } from "./stamps.js";
 
 const TYPE_SPACES = 1.35;
 const LEAST_TYPE_SPACES = 1; // to which a tall chord's names may shrink
@@ -19,8 +19,7 @@ const VALUES = { whole: "1", half: "1/2", quarter: "1/4", eighth: "1/8", sixteen
 const SYLLABLES = { 3: "e", 4: "la", 6: "&", 8: "li", 9: "a" };
 
 /**
- * @typedef {import("./overlay.js").Brush} Brush
- * @typedef {{text: string, place: Point, size: number, width: number, system: System, colour: string}} Label
+ * @typedef {{names: import("../core/names.js").Naming | null, rhythm: boolean}} Shown
  * @typedef {{heads: Head[], system: System, staff: number, foot: Point, outward: Point, clear: number, room: number}} Lane
  *   Where a chord's labels go: outward from `foot` on the staff, between `clear` and `room`. Heads are innermost first.
  */
@@ -40,17 +39,17 @@ class Lettering {
   /** @type {Label[]} */
   labels = [];
 
-  /** @param {Brush} brush */
-  constructor(brush) {
-    this.brush = brush;
+  /** @param {number} pxPerUnit */
+  constructor(pxPerUnit) {
+    this.pxPerUnit = pxPerUnit;
   }
 
   /** @param {System} system @param {number} spaces */
   size(system, spaces) {
-    return Math.max(spaces * system.space, LEAST_TYPE_PX / this.brush.pxPerUnit);
+    return Math.max(spaces * system.space, LEAST_TYPE_PX / this.pxPerUnit);
   }
 
-  /** Adds a stack of rows from a point outward, if there is room. @param {string[]} rows @param {Point} from @param {Point} outward @param {Pick<Label, "size" | "system" | "colour">} style */
+  /** Adds a stack of rows from a point outward, if there is room. @param {string[]} rows @param {Point} from @param {Point} outward @param {Pick<Label, "size" | "system" | "staff" | "colour">} style */
   add(rows, from, outward, style) {
     const { size, system } = style;
     const wanted = rows.map((text, row) => {
@@ -67,10 +66,10 @@ class Lettering {
     return !isTaken;
   }
 
-  /** As near to the chord as there is room, and not at all if that is far. @param {string[]} rows @param {Lane} lane @param {number} size @param {string} colour @param {number} farthest */
-  addBeside(rows, { foot, outward, clear, system }, size, colour, farthest) {
+  /** As near to the chord as there is room, and not at all if that is far. @param {string[]} rows @param {Lane} lane @param {number} size @param {Label["colour"]} colour @param {number} farthest */
+  addBeside(rows, { foot, outward, clear, system, staff }, size, colour, farthest) {
     for (let reach = clear; reach <= Math.max(farthest, clear); reach += size / 3) {
-      if (this.add(rows, shifted(foot, outward, reach), outward, { size, system, colour })) return true;
+      if (this.add(rows, shifted(foot, outward, reach), outward, { size, system, staff, colour })) return true;
     }
     return false;
   }
@@ -83,7 +82,7 @@ function lanesOf(system, staff, above, below) {
   const outward = system.down.map((part) => (isAbove ? -part : part));
   const facing = isAbove ? above?.sent.staves.at(-1)?.lines[4] : (staves[staff + 1] ?? below?.sent.staves[0])?.lines[0];
   const place = (/** @type {Head} */ head) => distanceAlong([0, 0], [head.x, head.y], system.along);
-  const sorted = headsOf(system)
+  const sorted = [...headsOf(system), ...(system.sent.start === null ? system.spare : [])]
     .filter((head) => head.staff === staff)
     .sort((a, b) => place(a) - place(b));
   const chords = runs(
@@ -105,18 +104,9 @@ function lanesOf(system, staff, above, below) {
 function addNames(lettering, lane, naming) {
   const { system, clear, room } = lane;
   const rows = [...new Set(lane.heads.map((head) => head.name))].map((name) => noteName(name, naming));
-  const size = clamp(
-    (room - clear) / rows.length,
-    lettering.size(system, LEAST_TYPE_SPACES),
-    lettering.size(system, TYPE_SPACES),
-  );
-  lettering.addBeside(
-    rows,
-    lane,
-    size,
-    lettering.brush.colours.staves[lane.staff % 2],
-    clear + MOST_STAGGER_ROWS * size,
-  );
+  const [least, usual] = [LEAST_TYPE_SPACES, TYPE_SPACES].map((spaces) => lettering.size(system, spaces));
+  const size = clamp((room - clear) / rows.length, least, usual);
+  lettering.addBeside(rows, lane, size, "name", room === Infinity ? room : clear + MOST_STAGGER_ROWS * size);
 }
 
 /** A value is given where it changes, and at each barline. @param {Lettering} lettering @param {Lane[]} lanes */
@@ -128,7 +118,7 @@ function addValues(lettering, lanes) {
     const saying = `${head.bar.key} ${lane.staff} ${value}`;
     if (head.grace || saying === said) continue;
     const size = lettering.size(lane.system, VALUE_TYPE_SHARE * TYPE_SPACES);
-    if (lettering.addBeside([value], lane, size, lettering.brush.colours.value, lane.room - size)) said = saying;
+    if (lettering.addBeside([value], lane, size, "value", lane.room - size)) said = saying;
   }
 }
 
@@ -139,7 +129,12 @@ function addCounts(lettering, system, beats) {
   const counted = runs(heads, (first, head) => Math.abs(head.onset - first.onset) < 0.02).map((chord) => {
     return { chord, point: [chord[0].x, chord[0].y], count: countOf(beats, chord[0].onset) };
   });
-  const style = { size: lettering.size(system, TYPE_SPACES), system, colour: lettering.brush.colours.rhythm };
+  const style = {
+    size: lettering.size(system, TYPE_SPACES),
+    system,
+    staff: 0,
+    colour: /** @type {const} */ ("rhythm"),
+  };
   // The beats come first, and what lies between them takes the room that is left.
   for (const { chord, point, count } of counted.sort((a, b) => Number(!Number(a.count)) - Number(!Number(b.count)))) {
     const foot = footOn(staves[0].lines[staves.length > 1 ? 4 : 0], point, system.along);
@@ -159,19 +154,18 @@ function addCounts(lettering, system, beats) {
   }
 }
 
-/** @param {Brush} brush @param {Sheet} sheet @param {Beat[]} beats @param {{names: import("../core/names.js").Naming | null, rhythm: boolean}} shown */
-export function drawLabels(brush, sheet, beats, { names, rhythm }) {
-  if (!names && !rhythm) return;
-  const { systems } = sheet;
-  const lettering = new Lettering(brush);
-  const lanes = systems.flatMap((system, at) =>
-    system.sent.staves.flatMap((_, staff) => lanesOf(system, staff, systems[at - 1], systems[at + 1])),
-  );
+/** @param {System[]} systems @param {Beat[]} beats @param {Shown} shown @param {number} pxPerUnit @param {boolean} hasRoom which will be made for them */
+export function labelsOf(systems, beats, { names, rhythm }, pxPerUnit, hasRoom = false) {
+  const lettering = new Lettering(pxPerUnit);
+  const lanes = systems
+    .flatMap((system, at) =>
+      system.sent.staves.flatMap((_, staff) => lanesOf(system, staff, systems[at - 1], systems[at + 1])),
+    )
+    .map((lane) => (hasRoom ? { ...lane, room: Infinity } : lane));
   if (names) for (const lane of lanes) addNames(lettering, lane, names);
   if (rhythm) {
     for (const system of systems) addCounts(lettering, system, beats);
     addValues(lettering, lanes);
   }
-  for (const { text, place, size, system, colour } of lettering.labels)
-    stamp(brush, text, place, system.along, size, colour);
+  return lettering.labels;
 }

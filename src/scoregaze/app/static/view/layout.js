@@ -1,12 +1,11 @@
 // The geometry of the music: sheets, their systems, bars and heads, and what lies under a finger.
+import { pitchOf } from "../core/names.js";
 import { cheapest, clamp } from "../core/numbers.js";
 
 const HEAD_REACH_SPACES = 1.1;
 const HEAD_REACH_PX = 9;
 const SYSTEM_REACH_SPACES = 6;
 const SAME_HEAD_SPACES = 0.45; // heads of a chord are a space apart
-const STRIP_MARGIN_SPACES = 6;
-const STRIP_INK_SPACES = 4.2;
 
 /** @param {Point} a @param {Point} b @param {number} share */
 const between = (a, b, share) => [a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share];
@@ -18,7 +17,7 @@ export const shifted = (from, way, distance) => [from[0] + way[0] * distance, fr
 export const distanceAlong = (from, to, way) => (to[0] - from[0]) * way[0] + (to[1] - from[1]) * way[1];
 
 /** @param {Point[]} points @returns {Box} */
-function bounds(points) {
+export function bounds(points) {
   const [xs, ys] = [points.map((point) => point[0]), points.map((point) => point[1])];
   return { left: Math.min(...xs), top: Math.min(...ys), right: Math.max(...xs), bottom: Math.max(...ys) };
 }
@@ -62,18 +61,47 @@ function frameOf(system) {
   return { along, down, box, space: Math.abs(distanceAlong(top[middle], bottom[middle], down)) / 4 };
 }
 
-/** @param {Sheet} sheet @param {number} place @param {SentSystem} original as photographed @param {HeadFix[]} fixes @returns {System} */
-function systemOf(sheet, place, original, fixes) {
-  const sent = sheet.sent.systems[place];
+/** Staves take two colours in turn, so that a left hand always has the second. @param {System} system @param {number} staff */
+export const hueOf = ({ sent: { staves } }, staff) => (staves.length > 1 ? (staves.length - staff) % 2 : 0);
+
+/** A head that nothing plays gets its times from its place in its bar. @param {SentHead} head @param {Bar} bar @returns {SentNote} */
+function unplayed(head, bar) {
+  const shares = [head.beat ?? 0, (head.beat ?? 0) + (head.quarters ?? 0)].map((beat) =>
+    Math.min(beat / (bar.sent.quarters || 4), 1),
+  );
+  const plays = bar.passes.map(({ start, end }) => shares.map((share) => start + share * (end - start)));
+  return { ...head, pitch: pitchOf(head.name), onset: plays[0]?.[0] ?? -1, plays, midi: [] };
+}
+
+/** @param {Sheet} sheet @param {number} place @param {SentSystem} original as photographed @param {HeadFix[]} fixes @param {Piece} [piece] @returns {System} */
+function systemOf(sheet, place, original, fixes, piece) {
+  const [sent, index] = [sheet.sent.systems[place], sheet.sent.indices[place]];
+  const isPinned = Boolean(piece?.all_pins.some((pin) => pin.page === sheet.page && pin.system === index));
   /** @type {System} */
-  const system = { sheet, sent, index: sheet.sent.indices[place], ...frameOf(sent), bars: [], removed: [] };
-  system.bars = sent.measures.map(({ number, outline, passes }) => {
-    const spans = passes.map(([start, end]) => ({ start, end }));
-    return { key: spans[0]?.start ?? -1, number, outline, passes: spans, heads: [], system };
+  const system = { sheet, sent, original, index, isPinned, ...frameOf(sent), bars: [], removed: [], spare: [] };
+  system.bars = sent.measures.map((measure, at) => {
+    const passes = measure.passes.map(([start, end]) => ({ start, end }));
+    const corners = original.measures[at].outline;
+    const [x, y] = [0, 1].map((axis) =>
+      Math.round(corners.reduce((sum, point) => sum + point[axis], 0) / corners.length),
+    );
+    const { number, outline } = measure;
+    return {
+      key: passes[0]?.start ?? -1,
+      number,
+      outline,
+      passes,
+      heads: [],
+      system,
+      sent: measure,
+      home: { page: sheet.page, x, y },
+    };
   });
   const photographed = frameOf(original);
-  for (const [index, note] of sent.notes.entries()) {
-    const home = original.notes[index];
+  const homes = [...original.notes, ...original.unmatched];
+  for (const [index, seen] of [...sent.notes, ...sent.unmatched].entries()) {
+    const [home, bar] = [homes[index], barOf(system.bars, [seen.x, seen.y])];
+    if (!bar) continue;
     const fix = cheapest(fixes, (one) => Math.hypot(one.x - home.x, one.y - home.y), SAME_HEAD_SPACES * home.size) ?? {
       ...{ page: sheet.page, x: home.x, y: home.y },
       ...{ along: 0, down: 0, removed: false },
@@ -82,26 +110,47 @@ function systemOf(sheet, place, original, fixes) {
     const [along, down] = [photographed.along, photographed.down].map(
       (way) => distanceAlong([home.x, home.y], [fix.x, fix.y], way) / photographed.space,
     );
-    const moved = shifted(
-      shifted([note.x, note.y], system.along, (along + fix.along) * system.space),
+    const [x, y] = shifted(
+      shifted([seen.x, seen.y], system.along, (along + fix.along) * system.space),
       system.down,
       (down + fix.down) * system.space,
     );
-    const bar = barOf(system.bars, [note.x, note.y]);
-    if (!bar) continue;
-    const [key, share] = [`${note.onset}:${note.pitch}:${note.staff}`, clamp(shareAcross(bar.outline, moved), 0, 1)];
-    (fix.removed ? system.removed : bar.heads).push({ ...note, x: moved[0], y: moved[1], key, bar, share, fix });
+    const note = sent.notes[index] ?? { ...unplayed(seen, bar), size: system.space };
+    // A note that the file does not strike again, nor hold, has been taken for tied.
+    const isExtra = index >= sent.notes.length || (note.tied && note.plays[0][0] === note.plays[0][1]);
+    const [key, share] = [`${note.onset}:${note.pitch}:${note.staff}`, clamp(shareAcross(bar.outline, [x, y]), 0, 1)];
+    const pitch = pitchOf(note.name);
+    const pitches = { pitch, sounds: note.pitch, alias: sent.transposition ? pitch : note.pitch };
+    const isSpare = isExtra && (piece?.sounds !== "file" || !bar.passes.length);
+    const list = fix.removed ? system.removed : isSpare ? system.spare : bar.heads;
+    list.push({ ...note, ...pitches, x, y, key, bar, share, fix, isExtra, parts: [], hue: hueOf(system, note.staff) });
   }
   return system;
 }
 
-/** @param {SentSheet} sent @param {Sheet["kind"]} kind @param {SentPage} [page] @param {HeadFix[]} [fixes] */
-export function sheetOf(sent, kind, page = undefined, fixes = []) {
+/** The place in the photo of the line or space nearest to a point. @param {System} system @param {Point} point */
+export function photoPlace({ sent, original, along, down, space }, point) {
+  const stepsOn = (/** @type {number} */ staff) =>
+    distanceAlong(footOn(sent.staves[staff].lines[2], point, along), point, down) / (space / 2);
+  const staff = cheapest(sent.staves.keys(), (one) => Math.abs(stepsOn(one))) ?? 0;
+  const line = sent.staves[staff].lines[2];
+  const after = clamp(line.findIndex((one) => distanceAlong(point, one, along) > 0) >>> 0, 1, line.length - 1);
+  const share = distanceAlong(line[after - 1], point, along) / distanceAlong(line[after - 1], line[after], along);
+  const [top, bottom] = [0, 4]
+    .map((one) => original.staves[staff].lines[one])
+    .map((own) => between(own[after - 1], own[after], share));
+  return between(top, bottom, (Math.round(stepsOn(staff)) + 4) / 8).map((part) => Math.round(10 * part) / 10);
+}
+
+/** @param {SentSheet} sent @param {Sheet["kind"]} kind @param {SentPage} [page] @param {Piece} [piece] */
+export function sheetOf(sent, kind, page = undefined, piece = undefined) {
   const crop = { left: 0, top: 0, right: sent.width, bottom: sent.height };
   /** @type {Sheet} */
   const sheet = { page: page?.key ?? "", sent, crop, systems: [], kind };
-  const own = fixes.filter((fix) => fix.page === sheet.page);
-  sheet.systems = sent.indices.map((index, place) => systemOf(sheet, place, (page?.photo ?? sent).systems[index], own));
+  const own = piece?.heads.filter((fix) => fix.page === sheet.page) ?? [];
+  sheet.systems = sent.indices.map((index, place) =>
+    systemOf(sheet, place, (page?.photo ?? sent).systems[index], own, piece),
+  );
   return sheet;
 }
 
@@ -111,44 +160,9 @@ export function sheetsOf(piece, flat) {
     .filter((page) => !page.problem)
     .flatMap((page) =>
       page.flat.length && (flat || !page.photo.image)
-        ? page.flat.map((sent) => sheetOf(sent, "flat", page, piece.heads))
-        : [sheetOf(page.photo, page.flat.length ? "photo" : "flat", page, piece.heads)],
+        ? page.flat.map((sent) => sheetOf(sent, "flat", page, piece))
+        : [sheetOf(page.photo, page.flat.length ? "photo" : "flat", page, piece)],
     );
-}
-
-/** Breaks each system at barlines into strips about so wide, as text wraps on a narrow screen. @param {Sheet} sheet @param {number} widthSpaces @returns {Sheet[]} */
-export function wrapped(sheet, widthSpaces) {
-  if (sheet.kind !== "flat") return [sheet];
-  return sheet.systems.flatMap((system) => {
-    const { left, right } = system.box;
-    const count = Math.ceil((right - left) / system.space / widthSpaces);
-    const groups = Array.from({ length: count }, (_, group) =>
-      system.bars.filter(
-        (bar) => clamp(Math.floor(((bar.outline[1][0] - left) / (right - left)) * count), 0, count - 1) === group,
-      ),
-    ).filter((bars) => bars.length);
-    return (groups.length ? groups : [[]]).map((bars, place) => {
-      const span = bars.length ? bounds(bars.flatMap((bar) => bar.outline)) : system.box;
-      const heads = bounds(bars.flatMap((bar) => bar.heads.map((head) => [head.x, head.y])));
-      const crop = {
-        left: Math.max(place ? span.left - 0.4 * system.space : left - 2.2 * system.space, 0),
-        right: Math.min(span.right + 0.4 * system.space, sheet.crop.right),
-        top: Math.max(Math.min(system.box.top - STRIP_MARGIN_SPACES * system.space, heads.top - 4 * system.space), 0),
-        bottom: Math.max(system.box.bottom + STRIP_MARGIN_SPACES * system.space, heads.bottom + 4 * system.space),
-      };
-      /** @type {Sheet} */
-      const strip = { ...sheet, crop, kind: "strip" };
-      const top = Math.min(system.box.top - STRIP_INK_SPACES * system.space, heads.top - 1.5 * system.space);
-      const bottom = Math.max(system.box.bottom + STRIP_INK_SPACES * system.space, heads.bottom + 1.5 * system.space);
-      strip.inked = { ...crop, top, bottom };
-      const removed = system.removed.filter((head) => bars.includes(head.bar));
-      strip.systems = [
-        { ...system, sheet: strip, bars, removed, box: { ...system.box, left: span.left, right: span.right } },
-      ];
-      for (const bar of bars) bar.system = strip.systems[0];
-      return strip;
-    });
-  });
 }
 
 /** @param {System} system */
@@ -170,7 +184,9 @@ function distanceFrom(system, point) {
 /** @param {Sheet} sheet @param {number} x @param {number} y @param {number} pxPerUnit @returns {Hit} */
 export function hitOn(sheet, x, y, pxPerUnit, withRemoved = false) {
   const system = cheapest(sheet.systems, (one) => distanceFrom(one, [x, y]), SYSTEM_REACH_SPACES);
-  const heads = sheet.systems.flatMap((one) => (withRemoved ? [...headsOf(one), ...one.removed] : headsOf(one)));
+  const heads = sheet.systems.flatMap((one) =>
+    withRemoved ? [...headsOf(one), ...one.removed, ...one.spare] : headsOf(one),
+  );
   const reach = Math.max(HEAD_REACH_SPACES * (sheet.systems[0]?.space ?? 0), HEAD_REACH_PX / pxPerUnit);
   const head = cheapest(heads, (one) => Math.hypot(one.x - x, one.y - y), reach);
   return { x, y, head, system: head?.bar.system ?? system, bar: head?.bar ?? (system && barOf(system.bars, [x, y])) };

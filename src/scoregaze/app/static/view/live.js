@@ -3,7 +3,7 @@ import { track } from "../core/api.js";
 import { fill, h, toast } from "../core/dom.js";
 import { grab, jpegOf, openCamera } from "./camera.js";
 import { listenForGestures } from "./gestures.js";
-import { hitOn, sheetOf } from "./layout.js";
+import { headsOf, hitOn, sheetOf } from "./layout.js";
 import { clearedBrush, drawChosenLabels, drawScene } from "./overlay.js";
 
 // Frames are sent small while the staves stay this clear in them, which is quicker for both sides and the network.
@@ -14,7 +14,10 @@ const LOST_MS = 1000;
 const JPEG_QUALITY = 0.75;
 const RETRY_MS = 1000;
 /** @type {Record<string, string>} */
-const ADVICE = { unreadable: "Move closer and hold still", "other-music": "This is other music" };
+const ADVICE = {
+  unreadable: "Move closer and hold still",
+  "other-music": "This is other music. Point the camera at this piece",
+};
 
 /** @implements {Stage} */
 export class Live {
@@ -53,6 +56,13 @@ export class Live {
   relabel() {
     const { scene, music } = this.#session;
     if (this.#sheet) drawChosenLabels(this.#brush(this.#labels, this.#sheet), this.#sheet, scene, music.beats);
+  }
+
+  /** @param {Head} head */
+  shows(head) {
+    const { width = 0, height = 0 } = this.#sheet?.sent ?? {};
+    const isInside = (/** @type {Head} */ { x, y }) => x > 0 && y > 0 && x < width && y < height;
+    return Boolean(this.#sheet?.systems.flatMap(headsOf).some((one) => one.key === head.key && isInside(one)));
   }
 
   reveal() {} // the user moves the camera

@@ -2,18 +2,19 @@
 
 import { barsName } from "../core/names.js";
 import { prefs } from "../core/prefs.js";
-import { drawLabels } from "./labels.js";
-import { headsOf, shareAt, shifted, upright } from "./layout.js";
+import { labelsOf } from "./labels.js";
+import { headsOf, hueOf, shareAt, shifted, upright } from "./layout.js";
+import { stamp } from "./stamps.js";
 
 const ON_WHITE = {
   staves: ["#2c49d6", "#c2410c"],
   ...{ rhythm: "#0b7a63", value: "#6b5a9e", halo: "#fffffff0", cursor: "#3b55d9", loop: "#f5b301" },
-  ...{ right: "#12965a", missed: "#e0263c", asked: "#a22fe0" },
+  ...{ right: "#12965a", missed: "#e0263c", asked: "#a22fe0", number: "#44454d", doubt: "#e09400" },
 };
 const ON_BLACK = {
   staves: ["#8fa4ff", "#ffa163"],
   ...{ rhythm: "#4fd6b5", value: "#bfaef2", halo: "#1b1c20f0", cursor: "#8fa4ff", loop: "#f5c542" },
-  ...{ right: "#46d68f", missed: "#ff6b7a", asked: "#dc96ff" },
+  ...{ right: "#46d68f", missed: "#ff6b7a", asked: "#dc96ff", number: "#c9cad2", doubt: "#f5c542" },
 };
 const DOUBTFUL = 0.6; // a system's confidence
 
@@ -80,7 +81,7 @@ function cross(brush, place, space) {
 /** @param {Brush} brush @param {Head} head @param {Scene} scene */
 function drawHead(brush, head, scene) {
   const { colours } = brush;
-  const [state, own, time] = [scene.lit.get(head.key), colours.staves[head.staff % 2], scene.cursor ?? -1];
+  const [state, own, time] = [scene.lit.get(head.key), colours.staves[head.hue], scene.cursor ?? -1];
   if (state === "missed") ring(brush, head, colours.missed, 0.95);
   else if (state === "right") light(brush, head, colours.right, 0);
   else if (state === "asked") {
@@ -100,13 +101,14 @@ function drawHead(brush, head, scene) {
 /** Says where a system was placed, so that a wrong place can be seen and put right. @param {Brush} brush @param {System} system */
 function drawPlacement(brush, system) {
   const { pen, colours } = brush;
-  const { start, confidence, numbering } = system.sent;
+  const { start, confidence, signs } = system.sent;
   const bars = barsName(system.bars[0]?.number ?? null, system.bars.at(-1)?.number ?? null);
-  const doubt = numbering === "pinned" ? " · set by you" : confidence < DOUBTFUL ? " · unsure" : "";
-  const text = start === null ? "Not found in the file" : bars + doubt;
+  const doubt = system.isPinned ? " · set by you" : confidence < DOUBTFUL && !signs ? " · unsure" : "";
+  const text = start === null ? (system.bars.length ? "Not found in the file" : "Not read") : bars + doubt;
   const size = Math.max(1.5 * system.space, 12 / brush.pxPerUnit);
   const corner = system.bars[0]?.outline[0] ?? system.sent.staves[0].lines[0][0];
-  const [x, y] = shifted(corner, system.down, -1.4 * size);
+  const [x, above] = shifted(corner, system.down, -1.4 * size);
+  const y = Math.max(above, system.sheet.crop.top + size);
   Object.assign(pen, { font: `650 ${size}px system-ui, sans-serif`, textAlign: "left", textBaseline: "middle" });
   pen.fillStyle = start === null || doubt.includes("unsure") ? colours.missed : colours.cursor;
   pen.beginPath();
@@ -116,6 +118,22 @@ function drawPlacement(brush, system) {
   pen.fillText(text, x + 0.7 * size, y + 0.05 * size);
 }
 
+/** Whether `drawScene` has anything to draw. @param {Sheet} sheet @param {Scene} scene */
+export function isMarked({ systems }, { cursor, fixing, looped, weak, lit, wrong }) {
+  const isNow = (/** @type {number[]} */ [start, end]) => cursor !== null && start - 0.01 <= cursor && cursor < end;
+  /** @param {Bar} bar */
+  const marks = ({ key, sent, heads }) =>
+    looped.has(key) ||
+    weak.has(key) ||
+    sent.passes.some(isNow) ||
+    heads.some((head) => lit.has(head.key) || head.plays.some(isNow) || wrong.some((one) => one.key === head.key));
+  return fixing || systems.some(({ bars }) => bars.some(marks));
+}
+
+/** Whether `drawChosenLabels` has. @param {Sheet} sheet @param {Scene} scene */
+export const hasLabels = ({ labels, systems }, scene) =>
+  Boolean(labels?.length || wantedLabels(scene)) || systems.some(({ bars }) => bars.some((bar) => bar.sent.flagged));
+
 /** What changes from frame to frame. @param {Brush} brush @param {Sheet} sheet @param {Scene} scene */
 export function drawScene(brush, sheet, scene) {
   const { colours } = brush;
@@ -124,6 +142,7 @@ export function drawScene(brush, sheet, scene) {
     for (const bar of system.bars) {
       if (scene.looped.has(bar.key)) shape(brush, bar.outline, colours.loop, 0.17);
       else if (scene.weak.has(bar.key)) shape(brush, bar.outline, colours.missed, 0.1);
+      else if (scene.fixing && bar.sent.flagged) shape(brush, bar.outline, colours.loop, 0.14);
       const pass = bar.passes.find(({ start, end }) => start <= time + 0.005 && time + 0.005 < end);
       if (!pass) continue;
       const cursor = upright(bar, shareAt(bar, pass, time));
@@ -136,12 +155,34 @@ export function drawScene(brush, sheet, scene) {
       cross(brush, [head.x, head.y], 1.5 * system.space);
       if (scene.lit.has(head.key)) ring(brush, head, colours.asked, 1.7);
     }
+    for (const head of system.sent.start === null ? [] : system.spare) ring(brush, head, colours.doubt, 0.85);
     drawPlacement(brush, system);
   }
 }
 
-/** What changes only with the settings. @param {Brush} brush @param {Sheet} sheet @param {Scene} scene @param {Beat[]} beats */
+/** The labels that the user has asked for. @param {Scene} scene */
+export function wantedLabels(scene) {
+  const isAny = scene.labelled && (prefs.names || prefs.rhythm);
+  return isAny ? { names: prefs.names ? prefs.naming : null, rhythm: prefs.rhythm } : null;
+}
+
+/** What changes only with the settings. A row has its labels ready. @param {Brush} brush @param {Sheet} sheet @param {Scene} scene @param {Beat[]} beats */
 export function drawChosenLabels(brush, sheet, scene, beats) {
-  if (scene.labelled)
-    drawLabels(brush, sheet, beats, { names: prefs.names ? prefs.naming : null, rhythm: prefs.rhythm });
+  const { colours, pxPerUnit } = brush;
+  const shown = wantedLabels(scene);
+  const labels = sheet.labels ?? (shown ? labelsOf(sheet.systems, beats, shown, pxPerUnit) : []);
+  for (const { text, place, size, system, staff, colour } of labels)
+    stamp(
+      brush,
+      text,
+      place,
+      system.along,
+      size,
+      colour === "name" ? colours.staves[hueOf(system, staff)] : colours[colour],
+    );
+  for (const { outline, system } of sheet.systems.flatMap(({ bars }) => bars.filter((bar) => bar.sent.flagged))) {
+    brush.pen.setLineDash([0, 0.9 * system.space]);
+    shape(brush, outline.slice(3), colours.doubt, 1, 0.42 * system.space);
+    brush.pen.setLineDash([]);
+  }
 }

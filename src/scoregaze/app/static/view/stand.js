@@ -1,88 +1,116 @@
 // The music stand: the kept pages, one under the other, scrolled ahead of the music.
-import { fill, h } from "../core/dom.js";
+import { button, fill, h } from "../core/dom.js";
 import { cheapest, clamp } from "../core/numbers.js";
-import { isDark, prefs, setPrefs } from "../core/prefs.js";
+import { prefs, setPrefs } from "../core/prefs.js";
 import { listenForGestures, listenForPinch } from "./gestures.js";
 import { hitOn } from "./layout.js";
-import { clearedBrush, drawChosenLabels, drawScene } from "./overlay.js";
+import { Shown, widthOf } from "./shown.js";
 
 const ZOOMS = { least: 0.4, most: 3 };
 const WIDE_PX = 900;
 const WIDEST_BY_HEIGHT = 1.35; // so that a laptop shows the next system too
+const WRAPPED_MARGIN_PX = 8;
 const SETTLING_MS = 400;
-const MOST_CANVAS_PIXELS = 6e6;
 const SYSTEM_MARGIN_SPACES = 5;
 
-/** @typedef {{sheet: Sheet, element: HTMLElement, labels: HTMLCanvasElement, marks: HTMLCanvasElement, pxPerUnit: number, near: boolean}} Shown */
-
-/** @param {Box} box */
-const widthOf = (box) => box.right - box.left;
+/** Of a sheet on the screen. @param {number} standPx @param {boolean} isWrapped */
+export const sheetWidth = (standPx, isWrapped) =>
+  isWrapped
+    ? standPx - WRAPPED_MARGIN_PX
+    : Math.min(standPx, Math.max(WIDEST_BY_HEIGHT * innerHeight, WIDE_PX)) * prefs.zoom;
 
 /** @implements {Stage} */
 export class Stand {
   /** @type {Map<Sheet, Shown>} */
   #shown = new Map();
+  /** @type {Map<string, HTMLImageElement>} */
+  #images = new Map();
   #column = h("div", "column");
-  element = h("main", { className: "stand", ariaLabel: "The music" }, this.#column);
+  #back = Object.assign(
+    button("Back to the music", () => this.#goBack(), "back", "target"),
+    { hidden: true },
+  );
+  element = h("main", { className: "stand", ariaLabel: "The music" }, this.#column, this.#back);
   #session;
   /** @type {{system: System, next?: System, at: number} | null} */
   #revealed = null;
+  /** @type {{home: Home, share: number} | null} The first bar in view, and how far down the view it is. */
+  #anchor = null;
+  #laidOut = "";
+  #isAway = false; // the user has scrolled, and the music has not come into view since
   #sizes = new ResizeObserver(() => {
     this.relabel();
     // A mode reveals its system before its controls have taken their room.
     const last = this.#revealed;
     if (last && performance.now() - last.at < SETTLING_MS) this.reveal(last.system, last.next);
   });
-  // Only sheets on or near the screen have pixels in their canvases, so a long book takes no more memory than a page.
   #nearness = new IntersectionObserver((entries) => this.#notice(entries), { root: this.element, rootMargin: "300px" });
 
   /** @param {import("../core/session.js").Session} session @param {Gestures} gestures */
   constructor(session, gestures) {
     this.#session = session;
-    listenForGestures(this.element, (x, y) => this.#locate(x, y), gestures);
+    listenForGestures(this.#column, (x, y) => this.#locate(x, y), gestures);
     listenForPinch(this.element, (factor, x, y) => this.zoom(factor, x, y));
     this.#sizes.observe(this.element);
+    const leave = () => {
+      this.#isAway = true;
+    };
+    // A browser cancels a finger's pointer when it takes it for scrolling, and a scroll bar is the stand's own.
+    for (const kind of ["wheel", "pointercancel"]) this.element.addEventListener(kind, leave, { passive: true });
+    this.element.addEventListener("pointerdown", ({ target }) => target === this.element && leave());
+    this.element.addEventListener("scroll", () => this.#takeAnchor(), { passive: true });
   }
 
   /** @param {Sheet[]} sheets */
   show(sheets) {
-    const before = [...this.#shown.values()];
+    const before = this.#images;
+    const addresses = new Set(sheets.map(({ sent }) => sent.image));
+    this.#images = new Map(
+      [...addresses].map((one) => [one, before.get(one) ?? h("img", { alt: "", draggable: false, decoding: "async" })]),
+    );
     this.#nearness.disconnect();
-    this.#shown = new Map(sheets.map((sheet, index) => [sheet, shownSheet(sheet, before[index])]));
-    const elements = [...this.#shown.values()].map((shown) => shown.element);
-    if (elements.length !== before.length || elements.some((one, index) => one !== before[index].element)) {
-      fill(this.#column, ...elements);
-    }
-    for (const element of elements) this.#nearness.observe(element);
-    elements[0]?.querySelector("img")?.setAttribute("loading", "eager");
+    this.#shown = new Map(
+      sheets.map((sheet) => [sheet, new Shown(sheet, this.#images.get(sheet.sent.image) ?? h("img"), this.#session)]),
+    );
+    fill(this.#column, ...[...this.#shown.values()].map((shown) => shown.element));
+    for (const { element } of this.#shown.values()) this.#nearness.observe(element);
+    [this.#laidOut, this.#revealed] = ["", null];
     this.relabel();
   }
 
   relabel() {
-    const sheets = [...this.#shown.keys()];
-    const isWrapped = sheets.some((sheet) => sheet.kind === "strip");
-    const spaces = (/** @type {Sheet} */ sheet) => widthOf(sheet.crop) / sheet.systems[0].space;
-    const strips = sheets
-      .filter((sheet) => sheet.kind === "strip")
-      .map(spaces)
-      .sort((a, b) => a - b);
-    const usual = strips[Math.floor(0.8 * strips.length)];
-    const width = isWrapped
-      ? this.element.clientWidth - 12
-      : Math.min(this.element.clientWidth, Math.max(WIDEST_BY_HEIGHT * innerHeight, WIDE_PX)) * prefs.zoom;
+    const isWrapped = [...this.#shown.keys()].some((sheet) => sheet.kind === "wrapped");
+    const { clientWidth, clientHeight } = this.element;
+    const width = sheetWidth(clientWidth, isWrapped);
     this.element.classList.toggle("wrapped", isWrapped);
     for (const shown of this.#shown.values()) {
-      const own = shown.sheet.kind === "strip" ? width * Math.min(spaces(shown.sheet) / usual, 1) : width;
+      const own = width * (shown.sheet.share ?? 1);
       shown.element.style.width = `${own}px`;
       shown.pxPerUnit = own / widthOf(shown.sheet.crop);
-      this.#paint(shown);
     }
+    if (this.#laidOut !== this.#layout() && clientWidth) this.#returnToAnchor();
+    const { scrollTop } = this.element;
+    const inView = [...this.#shown.values()].filter(
+      ({ element }) =>
+        element.offsetTop < scrollTop + clientHeight && element.offsetTop + element.offsetHeight > scrollTop,
+    );
+    for (const shown of inView) shown.isNear = true; // the observer would say so a frame later
+    for (const shown of this.#shown.values()) if (shown.isNear) shown.paint();
   }
 
   draw() {
-    for (const shown of this.#shown.values()) {
-      if (shown.near) drawScene(brushFor(shown, shown.marks), shown.sheet, this.#session.scene);
-    }
+    for (const shown of this.#shown.values()) if (shown.isNear) shown.draw();
+  }
+
+  /** Puts a bar at the top, now or when there is a layout. @param {Home} home */
+  openAt(home) {
+    [this.#anchor, this.#laidOut] = [{ home, share: 0 }, ""];
+    this.relabel();
+  }
+
+  /** Follows the music again after the user has scrolled away. */
+  resume() {
+    [this.#isAway, this.#back.hidden] = [false, true];
   }
 
   /** Scrolls if the system, or the next where both fit, is not in full view. @param {System} system @param {System} [next] */
@@ -91,15 +119,19 @@ export class Stand {
     if (!own) return;
     this.#revealed = { system, next, at: performance.now() };
     const { scrollTop, clientHeight } = this.element;
+    const isInView = (/** @type {typeof own} */ { top, bottom }) =>
+      top > scrollTop - 2 && bottom < scrollTop + clientHeight + 2;
+    this.#isAway &&= !isInView(own) && Math.abs(own.top - scrollTop) > 2;
+    this.#back.hidden = !this.#isAway;
     const both = other && { top: Math.min(own.top, other.top), bottom: Math.max(own.bottom, other.bottom) };
     const wanted = both && both.bottom - both.top <= clientHeight ? both : own;
-    if (wanted.top < scrollTop - 2 || wanted.bottom > scrollTop + clientHeight + 2) this.#scroll({ top: wanted.top });
+    if (!this.#isAway && !isInView(wanted)) this.#scroll(wanted.top);
   }
 
   /** When zoomed in, keeps a bar between the sides. @param {Bar} bar */
   revealAcross(bar) {
     const shown = this.#shown.get(bar.system.sheet);
-    if (!shown || this.element.scrollWidth <= this.element.clientWidth + 1) return;
+    if (!shown || this.#isAway || this.element.scrollWidth <= this.element.clientWidth + 1) return;
     const [left, right] = [0, 2].map((corner) => shown.element.offsetLeft + bar.outline[corner][0] * shown.pxPerUnit);
     const { scrollLeft, clientWidth } = this.element;
     if (left < scrollLeft || right > scrollLeft + 0.9 * clientWidth) this.element.scrollLeft = left - 0.1 * clientWidth;
@@ -115,7 +147,8 @@ export class Stand {
       way > 0
         ? extents.find(({ top, bottom }) => bottom > scrollTop + clientHeight + 2 && top > scrollTop + 2)
         : extents.find(({ top }) => top >= scrollTop - clientHeight && top < scrollTop - 2);
-    this.#scroll({ top: target === extents[0] && way < 0 ? 0 : (target?.top ?? scrollTop + way * clientHeight) });
+    this.#isAway = true;
+    this.#scroll(target === extents[0] && way < 0 ? 0 : (target?.top ?? scrollTop + way * clientHeight));
   }
 
   /** About a point of the window. @param {number} factor */
@@ -132,48 +165,81 @@ export class Stand {
     this.#sizes.disconnect();
   }
 
-  /** @param {ScrollToOptions} to */
-  #scroll(to) {
-    this.element.scrollTo({ ...to, behavior: matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth" });
+  #goBack() {
+    this.resume();
+    if (this.#revealed) this.reveal(this.#revealed.system, this.#revealed.next);
+  }
+
+  #layout() {
+    return `${this.element.clientWidth} ${this.#column.offsetHeight}`;
+  }
+
+  /** A scroll that comes of a new layout says nothing of where the user wants to be. */
+  #takeAnchor() {
+    if (this.#laidOut !== this.#layout()) return;
+    const { scrollTop, clientHeight } = this.element;
+    for (const { sheet, element } of this.#shown.values()) {
+      for (const system of element.offsetTop + element.offsetHeight > scrollTop ? sheet.systems : []) {
+        const { top, bottom } = this.#extent(system) ?? { top: 0, bottom: 0 };
+        if ((top + bottom) / 2 < scrollTop || !system.bars.length) continue;
+        this.#anchor = scrollTop ? { home: system.bars[0].home, share: (top - scrollTop) / clientHeight } : null;
+        if (this.#isAway) this.#session.leaveAt(system.bars[0]);
+        return;
+      }
+    }
+  }
+
+  #returnToAnchor() {
+    const bar = this.#anchor && this.#session.music.barAt(this.#anchor.home);
+    const top = bar && this.#extent(bar.system)?.top;
+    if (top) this.element.scrollTop = top - (this.#anchor?.share ?? 0) * this.element.clientHeight;
+    this.#laidOut = this.#layout();
+  }
+
+  /** A far place is not worth passing all the pages for. @param {number} top */
+  #scroll(top) {
+    const isFar = Math.abs(top - this.element.scrollTop) > 3 * this.element.clientHeight;
+    this.element.scrollTo({
+      top,
+      behavior: isFar || matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth",
+    });
   }
 
   /** @param {System} system */
   #extent(system) {
     const shown = this.#shown.get(system.sheet);
     if (!shown) return undefined;
+    const { crop, labels } = system.sheet;
     const margin = SYSTEM_MARGIN_SPACES * system.space;
-    const place = (/** @type {number} */ y) => shown.element.offsetTop + (y - system.sheet.crop.top) * shown.pxPerUnit;
-    return { top: place(system.box.top - margin), bottom: place(system.box.bottom + margin) };
+    const ys = [
+      system.box.top - margin,
+      system.box.bottom + margin,
+      ...(labels ?? []).flatMap(({ place, size }) => [place[1] - size, place[1] + size]),
+    ];
+    const place = (/** @type {number} */ y) =>
+      shown.element.offsetTop + (clamp(y, crop.top, crop.bottom) - crop.top) * shown.pxPerUnit;
+    return { top: place(Math.min(...ys)), bottom: place(Math.max(...ys)) };
   }
 
   /** @param {IntersectionObserverEntry[]} entries */
   #notice(entries) {
     const near = new Map(entries.map((entry) => [entry.target, entry.isIntersecting]));
     for (const shown of this.#shown.values()) {
-      if (!near.has(shown.element)) continue;
-      shown.near = near.get(shown.element) ?? false;
-      this.#paint(shown);
+      if ((near.get(shown.element) ?? shown.isNear) === shown.isNear) continue;
+      shown.isNear = !shown.isNear;
+      shown.paint();
     }
-  }
-
-  /** @param {Shown} shown */
-  #paint(shown) {
-    const { crop } = shown.sheet;
-    const [width, height] = [widthOf(crop), crop.bottom - crop.top];
-    const scale = shown.near
-      ? Math.min(shown.pxPerUnit * devicePixelRatio, Math.sqrt(MOST_CANVAS_PIXELS / width / height))
-      : 0;
-    for (const canvas of [shown.labels, shown.marks]) {
-      Object.assign(canvas, { width: Math.round(width * scale), height: Math.round(height * scale) });
-    }
-    if (!shown.near) return;
-    drawChosenLabels(brushFor(shown, shown.labels), shown.sheet, this.#session.scene, this.#session.music.beats);
-    drawScene(brushFor(shown, shown.marks), shown.sheet, this.#session.scene);
+    // The next page is fetched before it is needed.
+    const addresses = [...this.#images.keys()];
+    const next =
+      addresses[addresses.indexOf([...this.#shown.values()].findLast((one) => one.isNear)?.sheet.sent.image ?? "") + 1];
+    const image = this.#images.get(next);
+    if (image && !image.src) image.src = next;
   }
 
   /** @param {number} x @param {number} y */
   #locate(x, y) {
-    const near = [...this.#shown.values()].filter((shown) => shown.near);
+    const near = [...this.#shown.values()].filter((shown) => shown.isNear);
     const boxes = near.map((shown) => ({ shown, box: shown.element.getBoundingClientRect() }));
     const under = cheapest(boxes, ({ box }) => Math.max(box.top - y, y - box.bottom), 20);
     if (!under) return null;
@@ -181,28 +247,4 @@ export class Stand {
     const [across, down] = [(x - under.box.left) / pxPerUnit, (y - under.box.top) / pxPerUnit];
     return hitOn(sheet, sheet.crop.left + across, sheet.crop.top + down, pxPerUnit, this.#session.scene.fixing);
   }
-}
-
-/** @param {Shown} shown @param {HTMLCanvasElement} canvas */
-function brushFor({ sheet, pxPerUnit }, canvas) {
-  return clearedBrush(canvas, sheet.crop, pxPerUnit, isDark() && sheet.kind !== "photo");
-}
-
-/** @param {Sheet} sheet @param {Shown} [before] kept if it shows the same, so that nothing flickers @returns {Shown} */
-function shownSheet(sheet, before = undefined) {
-  const { crop, inked, sent } = sheet;
-  if (before?.sheet.sent.image === sent.image && JSON.stringify(before.sheet.crop) === JSON.stringify(crop)) {
-    return { ...before, sheet };
-  }
-  const image = h("img", { loading: "lazy", src: sent.image, alt: "", draggable: false });
-  const [width, height] = [widthOf(crop), crop.bottom - crop.top];
-  const percent = (/** @type {number} */ share) => `${100 * share}%`;
-  Object.assign(image.style, { left: percent(-crop.left / width), top: percent(-crop.top / height) });
-  Object.assign(image.style, { width: percent(sent.width / width), height: percent(sent.height / height) });
-  if (inked)
-    image.style.clipPath = `inset(${percent(inked.top / sent.height)} 0 ${percent(1 - inked.bottom / sent.height)})`;
-  const [labels, marks] = [h("canvas", "labels"), h("canvas", "marks")];
-  const element = h("div", `sheet ${sheet.kind}`, image, marks, labels);
-  element.style.aspectRatio = `${width} / ${height}`;
-  return { sheet, element, labels, marks, pxPerUnit: 1, near: false };
 }
