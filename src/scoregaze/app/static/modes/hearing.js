@@ -14,6 +14,7 @@ const TUNER_HOLD_MS = 500;
 const SILENT_DB = -90;
 const SILENT_MS = 3000;
 const MOST_WAITING_BLOCKS = 200;
+const MOST_AWAITED_BLOCKS = 12; // in a request, so that after a delay the next chord is not heard before it is due
 
 /**
  * @typedef {object} Hearer What a mode does with the microphone.
@@ -112,7 +113,7 @@ export class Hearing {
       const id = await listener;
       const { due, allowed } = this.#hearer.awaited();
       const pitches = { due: moved(due), allowed: moved(allowed), ignore: instruments().justStruck };
-      const heard = await api.listen(id, this.#blocks.splice(0), pitches);
+      const heard = await api.listen(id, this.#blocks.splice(0, due ? MOST_AWAITED_BLOCKS : Infinity), pitches);
       if (listener !== this.#listener) return;
       this.#show(heard);
       const marks = heard.marks.map(({ time, right, missed, wrong }) => ({
