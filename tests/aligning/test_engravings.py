@@ -28,6 +28,12 @@ def test_a_tied_over_head_has_its_pitch_and_its_own_time():
     assert_all_right(notes, heads)
 
 
+def test_a_unison_of_two_staves_gives_each_head_its_own_tracks_note():
+    _, notes, _ = aligned(among_others("C4:4 D4:4 E4:2 | C4:2 G3:2"))
+    upper, lower = notes["b4s0e0n0"], notes["b4s1e0n0"]
+    assert [(note.midi[0][0], note.plays) for note in (upper, lower)] == [(1, [[8, 8.5]]), (2, [[8, 9]])]
+
+
 def test_a_trill_is_one_head():
     alignment, notes, heads = aligned(among_others("E5:4 C5:2t A4:4 | C3:4 E3:4 G3:4 F3:4"))
     trill = notes["b4s0e1n0"]

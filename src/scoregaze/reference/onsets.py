@@ -68,6 +68,19 @@ class Onsets:
         return struck
 
     @cached_property
+    def doubled(self) -> np.ndarray:
+        """Notes whose key is struck more than once in their onset."""
+        _, places, counts = np.unique(
+            self.of_note * PITCHES + self.notes["pitch"], return_inverse=True, return_counts=True
+        )
+        return counts[places] > 1
+
+    def unison_of(self, note: int) -> np.ndarray:
+        """The notes of its onset that have its pitch."""
+        own = np.arange(*self.first_note[self.of_note[note] :][:2])
+        return own[self.notes["pitch"][own] == self.notes["pitch"][note]]
+
+    @cached_property
     def gaps(self) -> np.ndarray:
         """Quarters from each onset to the next."""
         return np.diff(self.starts, append=max(self.reference.end, self.starts[-1] + LEAST_LAST_QUARTERS))

@@ -4,6 +4,8 @@ A head claims notes with a strength: the belief in the head, times that in a rea
 """
 
 import itertools
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -96,6 +98,8 @@ def _link_page(bars: BarsBySystem, hypotheses: Hypotheses, states: States) -> di
         claims *= np.where(is_plain & (letters != read.degrees % 7), OTHER_SPELLING_FIT, 1)
     claims *= claims >= np.where(heads["belief"] > FAINT_HEAD, LEAST_CLAIM, LEAST_FAINT_CLAIM)[:, None]
     ways, chosen, notes = _grant(claims, candidates, onsets)
+    staves = [(system, staff) for system in bars for staff in system.heads["staff"].tolist()]
+    notes = _in_own_tracks(notes, staves, onsets)
     rows, is_tied = np.arange(len(heads)), ways == HELD
     reached = np.where((notes != NO_NOTE) & ~is_tied, onsets.notes["start"][notes], when)
     by_head = (notes, read.degrees[rows, chosen], read.pitches[rows, chosen], is_tied, reached, bar_ends)
@@ -162,3 +166,14 @@ def _grant(claims: np.ndarray, candidates: np.ndarray, onsets: Onsets) -> np.nda
             if way != HELD:
                 taken.add(key)
     return np.array(granted, int).reshape(-1, 3).T
+
+
+def _in_own_tracks(notes: np.ndarray, staves: Sequence[Hashable], onsets: Onsets) -> np.ndarray:
+    """Where several tracks strike a head's key, it takes the note of the one that its staff otherwise has."""
+    tracks, is_linked, notes = onsets.notes["track"], notes != NO_NOTE, notes.copy()
+    alone = np.flatnonzero(is_linked & ~onsets.doubled[notes]).tolist()
+    usual = Counter(zip(map(staves.__getitem__, alone), tracks[notes[alone]].tolist(), strict=True))
+    for head in np.flatnonzero(is_linked & onsets.doubled[notes]).tolist():
+        unison = [notes[head], *onsets.unison_of(notes[head])]
+        notes[head] = unison[np.argmax([usual[staves[head], track] for track in tracks[unison].tolist()])]
+    return notes
