@@ -68,7 +68,7 @@ export async function takePhotos(take) {
   async function shoot() {
     const name = `Photo ${new Date().toLocaleTimeString()}.jpg`;
     fill(verdict, "Reading…").className = "prompt";
-    const { text, isGood } = await take(new File([jpegOf(grab(video, h("canvas")), 0.93)], name));
+    const { text, isGood } = await take(new File([await jpegOf(grab(video, h("canvas")), 0.93)], name));
     fill(verdict, text).className = `prompt ${isGood ? "good" : "bad"}`;
   }
   const actions = h(

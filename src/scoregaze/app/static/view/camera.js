@@ -33,10 +33,16 @@ export function grab(video, canvas, longSidePx = Infinity) {
   return canvas;
 }
 
-/** `toBlob` waits for the page to fall idle, which a live view never does. @param {HTMLCanvasElement} canvas @param {number} quality */
-export function jpegOf(canvas, quality) {
-  const text = atob(canvas.toDataURL("image/jpeg", quality).split(",")[1]);
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  return new Blob([bytes], { type: "image/jpeg" });
+/** @type {Worker | undefined} */
+let encoder;
+
+/** @param {HTMLCanvasElement} canvas @param {number} quality @returns {Promise<Blob>} */
+export async function jpegOf(canvas, quality) {
+  const [picture, { port1, port2 }] = [await createImageBitmap(canvas), new MessageChannel()];
+  encoder ??= new Worker("view/encoder.js");
+  const { promise, resolve, reject } = Promise.withResolvers();
+  port1.onmessage = ({ data }) => [port1.close(), resolve(data)];
+  encoder.onerror = () => reject(new Error("The camera’s picture cannot be sent. Reload the page and try again."));
+  encoder.postMessage({ picture, quality }, [picture, port2]);
+  return promise;
 }

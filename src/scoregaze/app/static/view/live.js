@@ -83,7 +83,7 @@ export class Live {
       await fresh;
       fresh = nextFrame();
       const frame = grab(video, spare.pop() ?? h("canvas", "picture"), this.#longSidePx);
-      const jpeg = jpegOf(frame, JPEG_QUALITY);
+      const jpeg = await jpegOf(frame, JPEG_QUALITY);
       await shown;
       if (!this.#isOpen) return;
       shown = track(this.#session.piece.id, this.#name, jpeg).then(
