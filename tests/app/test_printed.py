@@ -17,9 +17,10 @@ from scoregaze.app.pieces import Pieces
 from scoregaze.app.server import serving
 from scoregaze.app.store import Store
 from scoregaze.example import PHOTO
+from scoregaze.notation import transcribing
 from scoregaze.reference import load_reference
 from tests.app.driving import call
-from tests.app.song import VOICE
+from tests.app.song import BAR_SEC, VOICE
 from tests.app.stored import first_bars, ok, store_old_piece
 
 
@@ -64,6 +65,48 @@ def test_a_file_in_another_key_or_that_lacks_music_gives_way_to_the_print(addres
         assert sorted(note["pitch"] for staff in range(3) for note in notes(piece, 35, staff)) == wanted
         piece = ok(address, "PATCH", path, {"sounds": "file"})
         assert (piece["sounds"], len(piece["performance"]["notes"])) == ("file", len(sounds))
+
+
+def test_the_print_takes_the_files_tempos(address, known_pieces, song, tmp_path):
+    file = mido.MidiFile(path := song.file(tmp_path, [replace(one, pitch=one.pitch - 2) for one in song.sounds]))
+    file.add_track().append(mido.MetaMessage("set_tempo", tempo=750_000, time=80 * file.ticks_per_beat))
+    file.save(path)
+    piece = ok(address, "GET", f"/api/pieces/{known_pieces.open_files([song.pdf, path])}")
+    lengths = [bar["end"] - bar["start"] for system in systems(piece) for bar in system["measures"]]
+    assert piece["sounds"] == "print" and lengths == pytest.approx([BAR_SEC] * 20 + [3] * 20, abs=0.01)
+
+
+def test_a_bar_is_sure_where_the_file_has_just_its_notes(address, known_pieces, song, tmp_path, monkeypatch):
+    monkeypatch.setattr(transcribing, "confidences", lambda bars: [0] * len(bars))
+    lacked, doubled = (next(one for one in song.sounds if one.start >= 4 * (bar - 1)) for bar in (7, 12))
+    sounds = [*(one for one in song.sounds if one is not lacked), replace(doubled, pitch=100)]
+    path = f"/api/pieces/{known_pieces.open_files([song.pdf, song.file(tmp_path, sounds)])}"
+    piece = ok(address, "PATCH", path, {"sounds": "print"})
+    assert [bar["number"] for system in systems(piece) for bar in system["measures"] if bar["flagged"]] == [7, 12]
+
+
+def test_ties_triplets_and_repeats_are_corrected(address, minuet):
+    path, piece, correct = minuet
+    _, second, third = notes(piece, 2)
+
+    def ties():
+        return [
+            tie.get("type")
+            for tie in ElementTree.fromstring(ok(address, "GET", f"{path}/reading.musicxml")).iter("tie")
+        ]
+
+    correct("heads", second, tied=True)  # from another pitch
+    tied = correct("heads", third, tied=True)
+    assert [note["tied"] for note in notes(tied, 2)] == [False, False, True] and ties() == ["start", "stop"]
+    assert len(tied["performance"]["notes"]) == len(piece["performance"]["notes"]) - 2
+    assert written(correct("heads", third, name="G#4"), 2)[2][0] == "G#4" and ties() == []
+    for note in notes(piece, 2):
+        triplets = correct("heads", note, value="eighth" if note == third else "half", triplet=True)
+    assert [beat for _, beat, _ in written(triplets, 2)] == pytest.approx([0, 4 / 3, 8 / 3], abs=0.001)
+    assert not systems(triplets)[0]["measures"][1]["flagged"]
+    correct("bars", notes(piece, 9)[0], repeat_start=True)
+    once = correct("bars", notes(piece, 32)[0], repeat_end=False)
+    assert [len(bar["passes"]) for one in systems(once) for bar in one["measures"]] == [1] * 8 + [2] * 8 + [1] * 16
 
 
 def test_corrections_reach_what_is_heard_and_what_is_saved(address, minuet):
@@ -116,7 +159,7 @@ def test_any_corrections_give_music_that_can_be_saved(reading, data):
     shown = pieces.patch(piece, edits.Patch(heads=[]))[1].pages[0]
     heads = shown.page.systems[1].notes
     fields = {"value": st.sampled_from(["whole", "shorter"]), "name": st.just("Cbb2")}
-    fields |= dict.fromkeys(("added", "removed", "dotted"), st.booleans())
+    fields |= dict.fromkeys(("added", "removed", "dotted", "triplet", "tied"), st.booleans())
     for head, across, own in data.draw(
         st.lists(
             st.tuples(

@@ -44,6 +44,7 @@ class AlignedPiece:
     parts: list[dict[str, Any]] = field(default_factory=list)
     reading: Alignment | None = None  # if that is what sounds
     difference: str | None = None  # between the print and the file
+    begins_sec: float = 0  # after the end of the piece before, which its first page may show
 
     @property
     def by_key(self) -> dict[str, Page]:
@@ -169,17 +170,22 @@ class Alignments:
 
     def _read(self, record: Record, file: AlignedPiece) -> Reading:
         seen = {key: one for document in self._documents(record) for key, (_, one) in document.items()}
-        return Reading.of(
-            record, seen, {key: page for key, page in file.by_key.items() if page.systems and not page.problem}
-        )
+        played = {key: page for key, page in file.by_key.items() if page.systems and not page.problem}
+        return Reading.of(record, seen, played, file.performance)
 
     def _correct(self, record: Record, file: AlignedPiece, bars: PinnedBars) -> AlignedPiece:
         if not (reading := self._reading(record, file)).keys:
             return AlignedPiece(file.revision, file.pages)
-        aligned = AlignedPiece.of(
-            f"{file.revision}p", file.pages, reading.keys, reading.score, reading.alignment(record, bars)
-        )
-        return replace(aligned, difference=file.difference)
+        played = reading.alignment(record, bars)
+        aligned = AlignedPiece.of(f"{file.revision}p", file.pages, reading.keys, reading.score, played)
+        return replace(aligned, difference=file.difference, begins_sec=_beginning(reading, played))
+
+
+def _beginning(reading: Reading, played: Alignment) -> float:
+    """Of the first piece that has the file's tempo."""
+    timed = (bar for bar in reading.transcription.bars if bar.played_quarters_per_minute)
+    measures = (played.pages[bar.page].systems[bar.system].measures[bar.place :] for bar in timed)
+    return next((own[0].start for own in measures if own and own[0].start is not None), 0)
 
 
 def _difference(alignment: Alignment) -> str | None:

@@ -31,6 +31,7 @@ def describe(record: Record, aligned: AlignedPiece, address: Address) -> dict[st
         "loops": [msgspec.to_builtins(replace(loop, bars=None)) for loop in record.loops],
         "sounds": aligned.midi and ("print" if aligned.reading else "file"),
         "difference": aligned.difference,
+        "begins": aligned.begins_sec,
         "parts": aligned.parts,
         "all_pins": every_pin,
         "removals": [{"id": one.id, "name": one.name, "when": one.when} for one in reversed(record.removals)],

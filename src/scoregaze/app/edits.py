@@ -53,6 +53,8 @@ class HeadRequest(Struct, forbid_unknown_fields=True):
     name: NoteName | None = None
     value: NoteValue | None = None
     dotted: bool | None = None
+    triplet: bool | None = None
+    tied: bool | None = None
 
 
 class RemovalRequest(Struct, forbid_unknown_fields=True):
@@ -125,7 +127,9 @@ def pin(record: Record, request: PinRequest, pages: Mapping[str, Page]) -> None:
 def correct_head(record: Record, request: HeadRequest) -> None:
     where = request.page, request.x, request.y
     head = next((one for one in record.heads if one.where == where), HeadCorrection(*where, 0, 0, False))
-    given = {name: getattr(request, name) for name in ("removed", "added", "name", "value", "dotted")}
+    given = {
+        name: getattr(request, name) for name in ("removed", "added", "name", "value", "dotted", "triplet", "tied")
+    }
     head = replace(head, along=head.along + request.along, down=head.down + request.down)
     head = replace(head, **{name: value for name, value in given.items() if value is not None})
     is_changed = bool(head.along or head.down or head.removed or head.changes_music)
@@ -139,7 +143,7 @@ def correct_bar(record: Record, request: BarCorrection) -> None:
     bar = next((one for one in record.bars if one.where == request.where), request)
     bar = replace(bar, **{name: getattr(request, name) for name in msgspec.to_builtins(request)})
     record.bars = [*(one for one in record.bars if one.where != bar.where), bar]
-    if request.key is not None or request.meter:
+    if request.changes_music:
         record.sounds = None
 
 

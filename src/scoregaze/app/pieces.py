@@ -105,10 +105,14 @@ class Pieces:
                     record.title = title_of(midi.name)
             record.title = record.title or title_of(name)
 
+        return self.change_with_files(piece, contents, join)
+
+    def change_with_files(self, piece: str, contents: dict[str, bytes], change: Callable[[Record], object]) -> Opened:
+        """`contents` are by their stored names. Those that the record does not come to name are not kept."""
         try:
-            for stored_name, stored in contents.items():
-                self.store.keep(piece, stored_name, stored)
-            return self.change(piece, join)
+            for stored_name, content in contents.items():
+                self.store.keep(piece, stored_name, content)
+            return self.change(piece, change)
         finally:
             self.store.discard(piece, contents)
 
@@ -130,7 +134,9 @@ class Pieces:
         def pin_if_it_fits(record: Record) -> None:
             edits.pin(record, request, self._unpinned(record).by_key)
             if not pins.is_played(self._alignments.of(record).by_key[request.page], request.system):
-                raise ScoregazeError(f"this line does not fit bar {request.bar} of the MIDI file")
+                raise ScoregazeError(
+                    f"this line does not fit bar {request.bar} of the file. Check the number, or remove the file"
+                )
 
         return self.change(piece, pin_if_it_fits)
 

@@ -13,6 +13,7 @@ from scoregaze.notation.transcribing import transcribe
 from scoregaze.notation.transcription import Transcription
 from scoregaze.pipeline import Seen, own_alignment
 from scoregaze.problems import SAME_ARRANGEMENT
+from scoregaze.reference.performance import Performance
 from scoregaze.result import Alignment, Page
 from scoregaze.vision.vocabulary import Value
 
@@ -29,14 +30,16 @@ class Reading:
     transcription: Transcription
 
     @classmethod
-    def of(cls, record: Record, seen: Mapping[str, Seen], with_file: Mapping[str, Page]) -> Reading:
+    def of(
+        cls, record: Record, seen: Mapping[str, Seen], with_file: Mapping[str, Page], file: Performance | None
+    ) -> Reading:
         """`with_file` has the pages that the file plays. If there are none, the legible ones are read, as added."""
         keys = sorted(with_file, key=lambda key: with_file[key].start) or [
             key for key, one in seen.items() if not one.detection.problem
         ]
         score = read_score([[seen[key].detection for key in keys]])
         meters = given_meters(score, _bar_corrections(record, keys))
-        if not with_file:
+        if not (with_file and file):
             return cls(keys, [seen[key] for key in keys], score, transcribe(score, None, meters))
         advisor = Advisor(score, pages := [with_file[key] for key in keys])
         advice = {
@@ -44,7 +47,9 @@ class Reading:
             for system, own in advisor.advice.items()
             if (pages[system.page].systems[system.number].closeness or 0) >= SAME_ARRANGEMENT
         }
-        return cls(keys, [seen[key] for key in keys], score, advisor.renumbered(transcribe(score, advice, meters)))
+        transcription = advisor.timed(advisor.renumbered(transcribe(score, advice, meters)))
+        onsets_sec = sorted(note[0] for note in file.notes)
+        return cls(keys, [seen[key] for key in keys], score, advisor.confirmed(transcription, onsets_sec))
 
     def alignment(self, record: Record, pins: Mapping[tuple[str, int], int]) -> Alignment:
         """`pins` has the first bar's number of some systems, by page key and index."""
@@ -57,6 +62,8 @@ class Reading:
                 one.dotted,
                 one.added,
                 one.removed,
+                one.triplet,
+                one.tied,
             )
             for one in record.heads
             if one.page in self.keys
@@ -68,7 +75,15 @@ class Reading:
 
 def _bar_corrections(record: Record, keys: list[str]) -> list[BarCorrection]:
     return [
-        BarCorrection(keys.index(one.page), (one.x, one.y), one.key, one.meter and Meter(*one.meter), one.checked)
+        BarCorrection(
+            keys.index(one.page),
+            (one.x, one.y),
+            one.key,
+            one.meter and Meter(*one.meter),
+            one.checked,
+            one.repeat_start,
+            one.repeat_end,
+        )
         for one in record.bars
         if one.page in keys
     ]

@@ -89,10 +89,12 @@ class HeadCorrection(Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     name: NoteName | None = None
     value: NoteValue | None = None
     dotted: bool | None = None
+    triplet: bool | None = None
+    tied: bool | None = None  # over from the note before
 
     @property
     def changes_music(self) -> bool:
-        return bool(self.added or self.name or self.value or self.dotted is not None)
+        return bool(self.added or self.name or self.value or {self.dotted, self.triplet, self.tied} != {None})
 
     @property
     def where(self) -> tuple[str, float, float]:
@@ -108,6 +110,12 @@ class BarCorrection(Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     key: Annotated[int, Meta(ge=-7, le=7)] | None = None  # in sharps
     meter: tuple[Annotated[int, Meta(ge=1, le=24)], Literal[1, 2, 4, 8, 16, 32]] | None = None
     checked: bool = False
+    repeat_start: bool | None = None
+    repeat_end: bool | None = None
+
+    @property
+    def changes_music(self) -> bool:
+        return {self.key, self.meter, self.repeat_start, self.repeat_end} != {None}
 
     @property
     def where(self) -> tuple[str, float, float]:
@@ -176,9 +184,7 @@ class Record(Struct):
     @property
     def is_corrected(self) -> bool:
         """Whether a correction can be heard only if the print sounds."""
-        return any(head.changes_music for head in self.heads) or any(
-            bar.key is not None or bar.meter for bar in self.bars
-        )
+        return any(one.changes_music for one in self.music_corrections)
 
     @property
     def originals(self) -> list[Original]:

@@ -40,11 +40,7 @@ class Recordings:
             if original.id not in (one.id for one in record.recordings):
                 record.recordings.append(original)
 
-        try:
-            self._store.keep(piece, original.stored_name, sound)
-            self._pieces.change(piece, join)
-        finally:
-            self._store.discard(piece, [original.stored_name])
+        self._pieces.change_with_files(piece, {original.stored_name: sound}, join)
         self._keep_times(before, original, synced)
         return original
 

@@ -32,7 +32,8 @@ def describe_staves(
             names[row].update(filter(None, [staff.part]))
     signs: dict[tuple[int, int], list[dict[str, Any]]] = {}
     for bar in transcription.bars if transcription else ():
-        signs.setdefault((bar.page, bar.system), []).append({"key": bar.keys[0], "meter": bar.meter[:2]})
+        repeats = {"repeat_start": bar.repeat_start, "repeat_end": bar.repeat_end}
+        signs.setdefault((bar.page, bar.system), []).append({"key": bar.keys[0], "meter": bar.meter[:2]} | repeats)
     return (
         [{"staves": list(part), "name": next(iter(names[part[0]].most_common(1)), [None])[0]} for part in parts],
         [

@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from scoregaze.notation.rhythm.meters import Meter
+from scoregaze.notation.rhythm.search import PLAIN, TRIPLET
 from scoregaze.notation.score import HEAD, VALUE_QUARTERS, PrintedScore, PrintedSystem
 from scoregaze.notation.spelling import key_alteration, spelling_of
+from scoregaze.notation.ties import Place, retied
 from scoregaze.notation.transcription import Bar, Event, Transcription, Voice, WrittenNote
 from scoregaze.vision.vocabulary import Beam, Value
 
@@ -27,6 +29,8 @@ class NoteCorrection:
     dotted: bool | None = None
     added: bool = False
     removed: bool = False
+    triplet: bool | None = None
+    tied: bool | None = None  # over from the note before
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class BarCorrection:
     key: int | None = None
     meter: Meter | None = None
     checked: bool = False  # the user has found it right
+    repeat_start: bool | None = None
+    repeat_end: bool | None = None
 
 
 class _Spot(NamedTuple):
@@ -74,13 +80,20 @@ def corrected(
             _set_key(edited, index, one.key)
         if one.checked:
             edited[index] = replace(edited[index], confidence=1)
+        if one.repeat_start is not None:
+            edited[index] = replace(edited[index], repeat_start=one.repeat_start)
+        if one.repeat_end is not None:
+            edited[index] = replace(edited[index], repeat_end=one.repeat_end)
+    ties: dict[Place, bool] = {}
     for note in notes:
         if (spot := _spot(score, note)) and (index := _bar_at(edited, spot)) is not None:
             if note.added:
                 score, spot = _with_head(score, spot)
                 edited[index] = _with_note(edited[index], spot)
-            edited[index] = _corrected_bar(edited[index], spot.system, note)
-    return score, replace(transcription, bars=tuple(edited))
+            if (head := _head_at(edited[index], spot.system, note.point)) is not None:
+                edited[index] = _corrected_bar(edited[index], head, note)
+                ties |= {} if note.tied is None else {(index, head): note.tied}
+    return score, replace(transcription, bars=tuple(retied(edited, ties) if notes else edited))
 
 
 def _bar_at(bars: Sequence[Bar], spot: _Spot | None) -> int | None:
@@ -180,12 +193,14 @@ def _with_note(bar: Bar, spot: _Spot) -> Bar:
     return _with_voices(bar, sorted([*others, added], key=lambda one: (one.staff, one.number)))
 
 
-def _corrected_bar(bar: Bar, system: PrintedSystem, correction: NoteCorrection) -> Bar:
+def _head_at(bar: Bar, system: PrintedSystem, point: tuple[float, float]) -> int | None:
     places = system.head_places()
-    apart = np.linalg.norm(places[:, :2] - correction.point, axis=1) / places[:, 2]
-    head = min((note.head for _, note in _notes(bar)), key=apart.__getitem__, default=None)
-    if head is None or apart[head] > SAME_HEAD_SPACES:
-        return bar
+    apart = np.linalg.norm(places[:, :2] - point, axis=1) / places[:, 2]
+    near = (note.head for _, note in _notes(bar) if apart[note.head] <= SAME_HEAD_SPACES)
+    return min(near, key=apart.__getitem__, default=None)
+
+
+def _corrected_bar(bar: Bar, head: int, correction: NoteCorrection) -> Bar:
     voices, keys = list(bar.voices), dict(zip(bar.staves, bar.keys, strict=True))
     for index, voice in enumerate(bar.voices):
         for place, event in enumerate(voice.events):
@@ -201,7 +216,8 @@ def _corrected_voice(voice: Voice, place: int, head: int, key: int, correction: 
         note = next(note for note in event.notes if note.head == head)
         if correction.name:
             degree, alteration = spelling_of(correction.name)
-            is_signed = alteration != key_alteration(np.array(degree), key)
+            # Without a sign of its own, a tied note would take its pitch from the one before.
+            is_signed = note.is_tied or alteration != key_alteration(np.array(degree), key)
             note = replace(note, degree=degree, alteration=alteration, has_accidental=bool(is_signed))
         notes.append(note)
     event = replace(event, notes=tuple(sorted(notes, key=lambda one: one.degree)))
@@ -211,21 +227,25 @@ def _corrected_voice(voice: Voice, place: int, head: int, key: int, correction: 
             return _unbeamed(voice)
         voice = _with_length(voice, place, None, 0)
         return replace(voice, events=voice.events[:place] + voice.events[place + 1 :])
-    if correction.value is None and correction.dotted is None:
+    if {correction.value, correction.dotted, correction.triplet} == {None}:
         return voice
     value = event.value if correction.value is None else correction.value
-    return _with_length(voice, place, value, event.dots if correction.dotted is None else int(correction.dotted))
+    dots = event.dots if correction.dotted is None else int(correction.dotted)
+    return _with_length(voice, place, value, dots, correction.triplet)
 
 
 def _nominal(value: Value, dots: int) -> Fraction:
     return Fraction(VALUE_QUARTERS[value].item()) * (2 - Fraction(1, 2**dots))
 
 
-def _with_length(voice: Voice, place: int, value: Value | None, dots: int) -> Voice:
+def _with_length(voice: Voice, place: int, value: Value | None, dots: int, triplet: bool | None = None) -> Voice:
     """What follows the event moves with its end, as far as a gap in the voice."""
     events = list(voice.events)
     event = events[place]
     in_tuplet = event.quarters / _nominal(event.value, event.dots) or 1
+    if triplet is not None:
+        event = replace(event, ratio=TRIPLET if triplet else PLAIN)
+        in_tuplet = Fraction(*event.ratio[::-1])
     quarters = Fraction(0) if value is None else _nominal(value, dots) * in_tuplet
     events[place] = replace(event, quarters=quarters, value=event.value if value is None else value, dots=dots)
     for index in range(place + 1, len(events)):

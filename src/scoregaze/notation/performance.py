@@ -17,7 +17,7 @@ TICKS_PER_QUARTER = 64 * 9 * 5 * 7
 GRACE_QUARTERS = Fraction(1, 12)
 VELOCITY = 72
 CHANNELS = [channel for channel in range(16) if channel != 9]  # that one is for drums
-# Without a metronome mark, the usual step from note to note takes this long, within these tempos.
+# Without a metronome mark or a file, the usual step from note to note takes this long, within these tempos.
 USUAL_STEP_SEC = 0.25
 SLOWEST, FASTEST = 56, 120
 
@@ -129,8 +129,9 @@ def _tempos(bars: tuple[Bar, ...]) -> list[float]:
     """Quarters a minute in each bar."""
     tempos: list[float] = []
     for index, bar in enumerate(bars):
-        if bar.quarters_per_minute or not (bar.starts_piece or not index):
-            tempos.append(bar.quarters_per_minute or tempos[-1])
+        given = bar.played_quarters_per_minute or bar.quarters_per_minute
+        if given or not (bar.starts_piece or not index):
+            tempos.append(given or tempos[-1])
             continue
         piece = [bar, *itertools.takewhile(lambda one: not one.starts_piece, bars[index + 1 :])]
         onsets = [len({event.onset for voice in one.voices for event in voice.events}) for one in piece]

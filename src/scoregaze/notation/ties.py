@@ -1,6 +1,6 @@
 """Joins tied notes, also across barlines, systems and pages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -31,14 +31,29 @@ def with_ties(bars: Sequence[Bar], beliefs: dict[Place, tuple[float, float]]) ->
                 sounding[event.staff, note.degree, *until] = (place, alteration)
 
     def joined(index: int, event: Event) -> Event:
-        if not any((index, note.head) in tied or (index, note.head) in held for note in event.notes):
-            return event
-        return replace(event, notes=tuple(tie(note, (index, note.head)) for note in event.notes))
+        notes = tuple(tie(note, (index, note.head)) for note in event.notes)
+        return event if notes == event.notes else replace(event, notes=notes)
 
     def tie(note: WrittenNote, place: Place) -> WrittenNote:
+        if not (note.is_tied or note.ties_on or place in tied or place in held):
+            return note
         return replace(note, alteration=tied.get(place, note.alteration), is_tied=place in tied, ties_on=place in held)
 
     return [
         replace(bar, voices=tuple(replace(v, events=tuple(joined(index, e) for e in v.events)) for v in bar.voices))
         for index, bar in enumerate(bars)
     ]
+
+
+def retied(bars: Sequence[Bar], given: Mapping[Place, bool]) -> list[Bar]:
+    """After notes have changed: a tie stays if its ends still meet, unless `given` says whether one ends there."""
+    beliefs: dict[Place, tuple[float, float]] = {
+        (index, note.head): (note.is_tied, note.ties_on)
+        for index, bar in enumerate(bars)
+        for voice in bar.voices
+        for event in voice.events
+        for note in event.notes
+    }
+    for place in given.keys() & beliefs.keys():
+        beliefs[place] = (2 * given[place], beliefs[place][1])
+    return with_ties(bars, beliefs)

@@ -78,6 +78,7 @@ class Bar(SignedBar):
     count: int = 1  # more for a multi-bar rest
     barline: str = "regular"  # at its end; or "double" or "final"
     quarters_per_minute: float | None = None  # of a metronome mark
+    played_quarters_per_minute: float | None = None  # of a file that helped, which goes before the mark
 
     @property
     def is_flagged(self) -> bool:

@@ -16,6 +16,9 @@ from tests.app.driving import call
 START_SEC = 40
 # Nothing but the page under test is to be fetched.
 FIREFOX_PREFS = {"network.proxy.type": 1, "network.proxy.ssl": "127.0.0.1", "network.proxy.ssl_port": 9}
+# Its own virtual MIDI ports, open to any page.
+FIREFOX_PREFS |= dict.fromkeys(("midi.testing", "midi.prompt.testing", "media.navigator.permission.disabled"), True)
+FIREFOX_PREFS |= {"dom.webmidi.gated": False}
 
 
 class Browser:

@@ -55,4 +55,37 @@ def test_a_dropped_pdf_is_heard_labelled_played_and_corrected(opened, address, s
         browser.press("A step lower")
         browser.until("spied.session.piece.heads.length")
         assert browser.run("return spied.errors") == []
+        encoded = """const {jpegOf} = await import("/view/camera.js"), canvas = document.createElement("canvas");
+          canvas.getContext("2d").fillRect(0, 0, 9, 9);
+          const jpeg = await jpegOf(canvas, 0.8);
+          return [jpeg.type, (await createImageBitmap(jpeg)).width];"""
+        assert browser.run(encoded) == ["image/jpeg", 300]
     assert len(ok(address, "GET", f"{piece}/performances")["performances"]) == 1
+
+
+@pytest.mark.skipif(not is_installed(firefox), reason="Firefox is not installed")
+def test_the_browsers_own_midi_ports_are_played_and_heard_and_come_and_go(address, known_pieces, tmp_path):
+    """Firefox's control port sends key 0 back. Its keys 1 and 2 plug another keyboard in and out."""
+    (folder := tmp_path / "browser").mkdir()
+    with firefox(folder) as browser:
+        browser.open(address)
+        browser.until("!!document.querySelector('.welcome')")
+        browser.run(f"""{WATCH}
+          const own = Navigator.prototype.requestMIDIAccess;
+          navigator.requestMIDIAccess = async () => (spied.access = await own.call(navigator));
+          location.hash = "{known_pieces.open_example()}";""")
+        browser.until(SHOWN)
+        for name in ("Sound", "Use a digital piano", "Test Control MIDI Device Output Port", "Close"):
+            browser.press(name)
+        browser.run("spied.keys = []; spied.session.mode.note = (key) => spied.keys.push(key);")
+
+        def tap(key):
+            browser.run(f"spied.session.mode.tap({{head: {{...spied.session.music.heads[0], sounds: {key}}}}})")
+
+        tap(0)
+        assert browser.until("spied.keys.length && spied.keys") == [0]
+        heard = "[...spied.access.inputs.values()].filter((port) => port.onmidimessage).length"
+        for key, keyboards in ((1, 2), (2, 1), (1, 2)):
+            tap(key)
+            browser.until(f"{heard} === {keyboards}")
+        assert browser.run("return [spied.errors, spied.strings.length]") == [[], 0]

@@ -5,6 +5,7 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
+from scoregaze.app.server import serving
 from scoregaze.example import MIDI
 from tests.app.driving import MARKUP, png, upload
 from tests.app.stored import first_bars, made_up_files, ok, pdf_of
@@ -91,3 +92,28 @@ def test_a_damaged_piece_is_repaired_and_a_deleted_one_comes_back(pieces, addres
     expect(user.page.locator(".tile")).to_have_count(0)
     user.press("Undo")
     expect(user.page.get_by_role("link", name="Minuet in G")).to_be_visible()
+
+
+def test_pages_without_a_file_are_put_in_order_and_a_wrong_page_says_what_to_do(address, pieces, visitor, tmp_path):
+    (air_page, air), (jig_page, _) = made_up_files(tmp_path, 1, "air"), made_up_files(tmp_path, 2, "jig")
+    user = visitor(320, 640)
+    user.page.goto(f"{address}#{pieces.open_files([air_page, jig_page])}/pages")
+    user.press("Move jig.png earlier")
+    expect(user.page.locator(".tile strong")).to_have_text(["jig.png", "air.png"])
+    user.choose_files("Choose", [air])
+    expect(user.page.locator(".tile .bad")).to_contain_text("Remove this page, or replace", timeout=20_000)
+
+
+def test_a_stopped_camera_or_server_says_what_to_do(known_pieces, visitor):
+    user = visitor()
+    with serving(known_pieces, 0) as addresses:
+        user.open(addresses.local, known_pieces.open_example())
+        user.press("Live camera")
+        user.until("document.querySelector('.advice')?.hidden")
+        user.page.evaluate("document.querySelector('video').srcObject.getTracks()[0].dispatchEvent(new Event('ended'))")
+        expect(user.page.get_by_role("alert")).to_contain_text("close it and open it again")
+        user.press("Live camera")
+    user.press("More")
+    user.press("Past performances")
+    expect(user.page.get_by_role("alert").last).to_contain_text("Start “scoregaze serve” on the computer")
+    user.errors.clear()

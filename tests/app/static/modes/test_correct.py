@@ -8,6 +8,7 @@ from scoregaze.app.server import serving
 from scoregaze.app.store import Store
 from tests.app.driving import MARKUP
 from tests.app.hearing import BAR_SEC, assert_hears, in_file
+from tests.app.song import BARS, LEFT_HAND, RIGHT_HAND
 from tests.app.stored import first_bars, ok, paint_out, store_old_piece
 from training.camera.made import engrave
 from training.music.compose import random_score
@@ -145,3 +146,54 @@ def test_corrections_that_no_longer_apply_are_shown_and_can_be_removed(pieces, a
     expect(user.page.locator(".item small")).to_contain_text(["line is no longer found", "no note is found"])
     user.press("Remove: Bar 117, on minuet.jpg")
     expect(user.page.locator(".item")).to_have_count(1)
+
+
+def test_a_wrong_length_makes_its_bar_unsure_and_the_quiz_avoids_it(singer, song):
+    user = singer(390, 800, midi=None)
+    head = next(one for one in user.heads(4) if one["staff"] == LEFT_HAND)
+    flagged = "spied.session.music.bars.flatMap(({number, sent}) => sent.flagged ? number : [])"
+    unsure = user.page.evaluate(flagged)
+    user.correct()
+    user.tap(head)
+    user.page.get_by_label("Length").select_option("Whole")
+    user.until(f"{flagged}.includes(4)")
+    assert user.heard(2)  # the head, and then its bar
+    user.tap(user.middle(4))
+    user.forget_sounds()
+    user.press(f"Next of {len(unsure) + 1} unsure")
+    assert min([4, *unsure]) in user.bars_in_view() and user.heard(1)
+    asked = """async () => {
+      const {askable} = await import("./modes/questions.js");
+      return askable(spied.session.music.heads).map(({bar}) => bar.number);
+    }"""
+    assert set(user.page.evaluate(asked)) == set(range(1, BARS + 1)) - {4, *unsure}
+    user.tap(head)
+    user.press("Tie or triplet")
+    user.page.get_by_label("One of a triplet").click()
+    user.until("spied.session.piece.heads[0].triplet")
+    user.press("Restore")
+    user.until(f"!{flagged}.includes(4)")
+
+
+def test_a_key_a_meter_and_a_repeat_are_chosen_for_a_bar_and_heard(singer, song):
+    user = singer(midi=None)
+    bar = "spied.session.music.bars[0]"
+    user.correct()
+
+    def choose(act, outcome):
+        user.page.evaluate(f"spied.session.mode.tap({{bar: {bar}}})")
+        user.forget_sounds()
+        act()
+        user.until(outcome)
+
+    signs = f"{bar}.system.sent.signs[0]"
+    choose(lambda: user.page.get_by_label("Key", exact=True).select_option("4 flats"), f"{signs}.key === -4")
+    wanted = sorted(pitch - (pitch % 12 == 2) for pitch in song.pitches(1, RIGHT_HAND, LEFT_HAND))
+    assert (
+        sorted(pitch for _, pitch in user.heard(len(wanted)))
+        == wanted
+        != sorted(song.pitches(1, RIGHT_HAND, LEFT_HAND))
+    )
+    choose(lambda: user.page.get_by_label("Meter").select_option("2/2"), f"{signs}.meter[1] === 2")
+    choose(user.page.get_by_label("A repeat ends here").click, f"{bar}.passes.length === 2")
+    choose(lambda: user.press("Restore"), f"{bar}.passes.length === 1 && {signs}.key === -3")

@@ -2,10 +2,15 @@
 
 from dataclasses import replace
 
+import cv2
+import numpy as np
 from playwright.sync_api import expect
 
 from tests.app.driving import GREEN
 from tests.app.song import LEFT_HAND, RIGHT_HAND, VOICE
+from training.camera.made import engrave
+from training.music.compose import random_score
+from training.music.score import midi_bytes
 
 HANDS = (RIGHT_HAND, LEFT_HAND)
 HELD = "spied.clicks.map(({source}) => Math.round(69 + 12 * Math.log2(source.frequency.value / 440)))"
@@ -43,18 +48,39 @@ def test_parts_have_their_own_volume_and_sound_and_can_be_transposed(singer, son
     assert user.page.evaluate("spied.strings.length") == 0
 
 
-def test_two_voices_on_a_staff_are_two_parts(user):
-    parts = user.page.evaluate("""async () => {
+def test_two_voices_on_a_staff_are_two_parts_also_above_a_piano(user):
+    parts, above_piano = user.page.evaluate("""async () => {
       const {assignParts} = await import("./core/parts.js");
-      const bar = {system: {sent: {staves: [{}, {}]}}};
+      const bar = {system: {sent: {staves: [{}, {}], rows: [0, 1]}}};
       const chords = [[72, 67, 60, 48], [71, 67, 62, 55], [69, 64, 60, 45], [72, 65, 57, 53], [67, 0, 59, 43]];
       const heads = chords.flatMap((chord, onset) =>
         chord.flatMap((pitch, voice) =>
           pitch ? {pitch, onset, bar, staff: voice >> 1, plays: [[onset, onset + 1]]} : []));
       assignParts([], heads);
-      return heads.filter((head) => head.parts.includes("Alto")).map((head) => head.pitch);
+      const altos = heads.filter((head) => head.parts.includes("Alto")).map((head) => head.pitch);
+      const withUnisons = heads.filter(({onset, pitch}) => onset !== 2 || pitch !== 64);
+      return [altos, assignParts([[0], [1], [2, 3]].map((staves) => ({staves})), withUnisons).map(({name}) => name)];
     }""")
     assert parts == [67, 67, 64, 65, 67]
+    assert above_piano == ["Soprano", "Alto", "Tenor", "Bass", "Right hand", "Left hand"]
+
+
+def test_a_piece_begins_after_the_end_of_the_one_before_and_has_its_own_bar_numbers(address, pieces, visitor, tmp_path):
+    before, own = random_score(5, bars=8, beats=3), random_score(6, bars=24)
+    style = {"adjustPageHeight": True}
+    page = np.vstack([engrave(score, **style)[0].pixels for score in (before, own)])
+    cv2.imwrite(str(tmp_path / "page.png"), page)
+    (tmp_path / "own.mid").write_bytes(midi_bytes(sounds := own.perform()[0]))
+    user = visitor(390, 800)
+    user.open(address, pieces.open_files([tmp_path / "page.png", tmp_path / "own.mid"]))
+    assert user.page.evaluate("document.querySelector('.stand').scrollTop") > 100
+    for quarter, go in ((0, lambda: None), (12, lambda: user.go_to(4)), (0, lambda: user.press("To the beginning"))):
+        go()
+        user.forget_sounds()
+        user.press("Play")
+        wanted = sorted(one.pitch for one in sounds if one.start == quarter)
+        assert struck(user, len(wanted)) == wanted
+        user.press("Pause")
 
 
 def test_the_print_is_the_judge_of_a_performance_that_outlasts_taps_and_turns(singer, song, tmp_path):
@@ -64,7 +90,10 @@ def test_the_print_is_the_judge_of_a_performance_that_outlasts_taps_and_turns(si
     user.until("spied.session.piece.sounds === 'file'")
     user.press("Close")
     choose(user, "Both hands")
-    user.play(first := song.keys(1, 2, staves=HANDS))
+    # Two keyboards may stamp a chord's keys out of turn.
+    user.play(
+        first := [[sec - 0.02 * (at % 2), pitch] for at, (sec, pitch) in enumerate(song.keys(1, 2, staves=HANDS))]
+    )
     user.turn_phone()
     user.go_to(6)
     user.play(second := song.keys(6, 7, 9, 10, staves=HANDS, from_sec=20))

@@ -1,5 +1,5 @@
 // The music in time: bars in the order of play, the printed chords, the notes that sound by part, and the beats.
-import { cheapest, firstIndex, runs } from "./numbers.js";
+import { cheapest, clamp, firstIndex, runs } from "./numbers.js";
 import { assignParts, UNPRINTED } from "./parts.js";
 
 const ROUNDING_SEC = 0.005;
@@ -24,7 +24,7 @@ export class Music {
     this.heads = this.bars.flatMap((bar) => bar.heads);
     this.parts = assignParts(parts, this.heads);
     this.#printed = Map.groupBy(printed, (bar) => bar.home.page);
-    this.steps = this.passes.flatMap(stepsOf);
+    this.steps = inOrder(this.passes.flatMap(stepsOf));
     this.sounds = soundsOf(playback.notes, this.heads);
     this.beats = beatsOf(playback.beats, this.passes);
   }
@@ -37,6 +37,19 @@ export class Music {
     return bar && corners.some((corner) => Math.hypot(corner[0] - bar.home.x, corner[1] - bar.home.y) > away(bar))
       ? bar
       : null;
+  }
+
+  /** Of several pieces on the pages, the one that is at a time comes first. @param {number} wanted @param {number} time */
+  barNumbered(wanted, time) {
+    let piece = 0;
+    const { bars } = this;
+    const pieces = Map.groupBy(bars, ({ number }, at) =>
+      (number ?? Infinity) < (bars[at - 1]?.number ?? 0) ? ++piece : piece,
+    );
+    const here = [...pieces.values()].find((own) => own.some((bar) => bar === this.passAt(time)?.bar)) ?? [];
+    return [...here, ...bars].find(
+      ({ number, sent }) => number !== null && number <= wanted && wanted < number + (sent.count ?? 1),
+    );
   }
 
   /** @param {Home} home */
@@ -106,9 +119,17 @@ function passesOf(bars) {
 function stepsOf(pass) {
   const { bar } = pass;
   const turn = bar.passes.findIndex((span) => span.start === pass.start);
+  /** A file may play a head in only some of its bar's passes. @param {Head} head */
+  const timeOf = ({ plays }) => {
+    if (plays.length === bar.passes.length) return plays[turn][0];
+    const away = (/** @type {number} */ time) => Math.abs(time - (pass.start + pass.end) / 2);
+    const nearest = cheapest(plays, ([start]) => away(start))?.[0] ?? pass.start;
+    const own = cheapest(bar.passes, ({ start, end }) => Math.abs(nearest - (start + end) / 2)) ?? pass;
+    return pass.start + ((nearest - own.start) * (pass.end - pass.start)) / (own.end - own.start || 1);
+  };
   const struck = bar.heads
     .filter((head) => !head.tied || head.isExtra)
-    .map((head) => ({ head, time: head.plays[turn]?.[0] ?? head.onset + pass.start - bar.key }))
+    .map((head) => ({ head, time: timeOf(head) }))
     .sort((a, b) => a.time - b.time);
   const width =
     Math.hypot(bar.outline[2][0] - bar.outline[0][0], bar.outline[2][1] - bar.outline[0][1]) / bar.system.space;
@@ -118,13 +139,20 @@ function stepsOf(pass) {
       time - first.time < (Math.abs(head.share - first.head.share) * width < COLUMN_SPACES ? ROLLED_SEC : TOGETHER_SEC),
   );
   return chords.map((chord) => ({
-    time: Math.max(chord[0].time, pass.start),
+    time: clamp(chord[0].time, pass.start, pass.end - 2 * ROUNDING_SEC),
     heads: chord.map(({ head }) => head),
     optional: struck
       .filter(({ head, time }) => head.isExtra || (head.grace && Math.abs(time - chord[0].time) < 1))
       .map(({ head }) => head),
     pass,
   }));
+}
+
+/** Chords that a performer struck across a barline still get a time each. @param {Step[]} steps */
+function inOrder(steps) {
+  for (const [index, step] of steps.entries())
+    step.time = Math.max(step.time, (steps[index - 1]?.time ?? -1) + ROUNDING_SEC / 5);
+  return steps;
 }
 
 /** MIDI tracks do not tell the staff, so each note goes with its head, or with that of a near note of its track. @param {number[][]} notes @param {Head[]} heads @returns {Sound[]} */

@@ -3,6 +3,7 @@ import { runs } from "./numbers.js";
 
 export const UNPRINTED = "Parts not printed";
 const TWO_VOICES_SHARE = 0.75; // of a staff's chords, which have two notes if two voices share it
+const UNBRACED_SHARE = 0.4; // no singer has chords, so fewer will do
 const TOGETHER_SEC = 0.04;
 const NO_NAME = /^\W*(track|staff|part|piano|acoustic|grand|instrument|untitled|midi|\d|$)/i;
 const CHOIR = ["Soprano", "Alto", "Tenor", "Bass"];
@@ -20,13 +21,16 @@ export function assignParts(sent, heads) {
     system.sent.rows?.[staff] ?? Math.max(rows - system.sent.staves.length + staff, 0);
   const byRow = Array.from({ length: rows }, (_, row) => heads.filter((head) => rowOf(head) === row));
   const chords = byRow.map(chordsOf);
-  if (rows === 2 && chords.every(hasTwoVoices)) {
-    for (const [row, own] of chords.entries()) divide(own, CHOIR[2 * row], CHOIR[2 * row + 1]);
-    return CHOIR.map((name) => ({ name, group: null, isHeld: true }));
-  }
-  const parts = named(groups, byRow);
-  for (const [row, own] of byRow.entries()) for (const head of own) head.parts = [parts[row].name];
-  return parts;
+  const singles = groups.flatMap(({ staves }) => (staves.length === 1 ? staves : []));
+  const [sung, share] = singles.length ? [singles, UNBRACED_SHARE] : [[...byRow.keys()], TWO_VOICES_SHARE];
+  const isChoir = sung.length === 2 && sung.every((row) => hasTwoVoices(chords[row], share));
+  return named(groups, byRow).flatMap((part, row) => {
+    for (const head of byRow[row]) head.parts = [part.name];
+    if (!isChoir || !sung.includes(row)) return part;
+    const [upper, lower] = CHOIR.slice(2 * sung.indexOf(row));
+    divide(chords[row], upper, lower);
+    return [upper, lower].map((name) => ({ name, group: null, isHeld: true }));
+  });
 }
 
 /** @param {SentPart[]} groups @param {Head[][]} byRow @returns {Part[]} */
@@ -34,7 +38,7 @@ function named(groups, byRow) {
   const singles = groups.filter(({ staves }) => staves.length === 1);
   const usual = byRow[singles[2]?.staves[0]]?.[0]?.clef === "alto" ? QUARTET : CHOIR;
   const parts = groups.flatMap((group) => {
-    const isOwn = groups.every((other) => other === group || other.name !== group.name); // and not the piece's title
+    const isOwn = groups.length > 1 && groups.every((other) => other === group || other.name !== group.name); // and not the piece's title
     const given = group.name && isOwn && !NO_NAME.test(group.name) ? group.name.trim().slice(0, 40) : null;
     const place = singles.indexOf(group);
     const guess = singles.length === 4 ? usual[place] : singles.length === 1 ? "Melody" : `Part ${place + 1}`;
@@ -63,9 +67,9 @@ function chordsOf(heads) {
   });
 }
 
-/** @param {ReturnType<typeof chordsOf>} chords */
-const hasTwoVoices = (chords) =>
-  chords.filter(({ pitches }) => pitches.length === 2).length > TWO_VOICES_SHARE * chords.length;
+/** @param {ReturnType<typeof chordsOf>} chords @param {number} share */
+const hasTwoVoices = (chords, share) =>
+  chords.filter(({ pitches }) => pitches.length === 2).length > share * chords.length;
 
 /** A unison is both voices'. @param {ReturnType<typeof chordsOf>} chords @param {string} upper @param {string} lower */
 function divide(chords, upper, lower) {

@@ -66,7 +66,8 @@ export class Session {
     this.music = new Music([], SILENCE);
     this.rebuild();
     this.#recall();
-    if (this.memory.bar && this.position > (this.music.passes[0]?.start ?? 0)) this.stand.openAt(this.memory.bar);
+    const here = this.memory.bar ?? this.music.passAt(this.position)?.bar.home;
+    if (here && this.position > (this.music.passes[0]?.start ?? 0)) this.stand.openAt(here);
     instruments().onkey = (pitch, velocity, seconds) => this.#key(pitch, velocity, seconds, prefs.echo);
     instruments().onpedal = (isDown) => {
       this.#isPedalDown = isDown;
@@ -212,7 +213,7 @@ export class Session {
     const { memory, music } = this;
     const [here, first, last] = [memory.bar, ...(memory.loop ?? [])].map((home) => home && music.barAt(home));
     this.loop = (first?.passes.length && last?.passes.length && music.spanOf(first, last)) || null;
-    this.position = this.loop?.start ?? here?.passes[0]?.start ?? 0;
+    this.position = this.loop?.start ?? here?.passes[0]?.start ?? this.piece.begins;
     this.#shade(this.loop);
   }
 

@@ -53,7 +53,7 @@ interface SentSystem {
   rows?: number[] | null; // of its staves, in the fullest system
   header?: number; // the share of its width that the clef, key and meter take
   contexts?: string[][]; // for each staff: the clef and key at its start, and at each bar
-  signs?: { key: number; meter: number[] }[] | null; // of each bar, if the print sounds
+  signs?: ({ key: number; meter: number[] } & Repeats)[] | null; // of each bar, if the print sounds
   start: number | null;
   first_measure: number | null;
   last_measure: number | null;
@@ -79,9 +79,10 @@ interface SentPage {
 }
 
 type Home = { page: string; x: number; y: number }; // a place in a page as it was given
-type NoteFix = { added?: boolean; name?: string; value?: string; dotted?: boolean };
+type NoteFix = { added?: boolean; name?: string; value?: string; dotted?: boolean; triplet?: boolean; tied?: boolean };
 type HeadFix = Home & NoteFix & { along: number; down: number; removed: boolean };
-type BarFix = Home & { key?: number; meter?: number[]; checked?: boolean };
+type BarFix = Home & { key?: number; meter?: number[]; checked?: boolean } & Partial<Repeats>;
+type Repeats = { repeat_start: boolean; repeat_end: boolean };
 type Playback = { notes: number[][]; beats: number[][] };
 
 type RecordingTimes = { duration: number; stretches: Point[][] };
@@ -139,6 +140,7 @@ interface Piece {
   parts: SentPart[];
   sounds: "file" | "print" | null;
   difference: string | null;
+  begins: number; // later than 0 if the pages open with the end of another piece
   loops: Loop[];
   removals: { id: string; name: string }[]; // latest first
   midi: { id: string; name: string } | null;
@@ -197,6 +199,7 @@ interface Sheet {
   crop: Box;
   systems: System[];
   kind: "photo" | "flat" | "strip" | "wrapped";
+  blank?: Box; // where the tiles' print is left out
   tiles?: (Box & { across: number; down: number })[]; // of a row: parts of the picture, and how each is moved
   labels?: Label[];
   share?: number; // of the full width

@@ -1,5 +1,5 @@
 // Corrections to a bar: its number, key and meter, or that it has been looked at.
-import { ask, button, h, panel, row, toast } from "../core/dom.js";
+import { ask, button, h, panel, row, toast, toggle } from "../core/dom.js";
 import { barsName } from "../core/names.js";
 
 const METERS = "2/2 3/2 4/2 2/4 3/4 4/4 5/4 6/4 3/8 5/8 6/8 7/8 9/8 12/8 6/16 9/16 12/16".split(" ");
@@ -52,6 +52,8 @@ export function barPanel(session, bar, play) {
       h("p", "hint", "scoregaze is unsure of this bar. Listen to it, and tap any note that is wrong."),
     row("Key from here", key),
     row("Meter from here", meter),
+    read && toggle("A repeat starts here", read.repeat_start, (isOn) => correct({ repeat_start: isOn })),
+    read && toggle("A repeat ends here", read.repeat_end, (isOn) => correct({ repeat_end: isOn })),
     h(
       "div",
       "actions",

@@ -1,7 +1,7 @@
 // Correct: change a note's pitch or length, add or remove one, move its mark, or say what a bar is.
 
 import { instruments } from "../audio/instruments.js";
-import { button, fill, h, iconButton, menu, toast } from "../core/dom.js";
+import { button, fill, h, iconButton, menu, panel, toast, toggle } from "../core/dom.js";
 import { barsName, degreeOf, keyAlteration, nameOf, noteName, pitchOf } from "../core/names.js";
 import { clamp } from "../core/numbers.js";
 import { prefs } from "../core/prefs.js";
@@ -144,7 +144,7 @@ export class Correct {
       const flagged = this.#session.music.bars.filter((bar) => bar.sent.flagged);
       fill(
         this.dock,
-        prompt("Tap a note to change it, or a bar for its key, meter or number."),
+        prompt("Tap a note to change it, or a bar for its key, meter, repeat or number."),
         doubts > 0 && button(`Check ${doubts}`, () => doubtsPanel(this.#session), "", "warning"),
         flagged.length > 0 && button(`Next of ${flagged.length} unsure`, () => this.#showDoubted(flagged)),
         button("Add a note", () => this.#choose(null, true)),
@@ -172,7 +172,7 @@ export class Correct {
     };
     const signs = SIGNS.map(([sign, text, ariaLabel]) =>
       Object.assign(
-        button(text, () => rename(0, sign), "round"),
+        button(text, () => rename(0, sign), "round sign"),
         { ariaLabel, ariaPressed: String(sign === alteration) },
       ),
     );
@@ -196,9 +196,26 @@ export class Correct {
         value,
         dot,
         iconButton("trash", "Remove", () => this.#fix(fix, { removed: true })),
+        iconButton("more", "Tie or triplet", () => this.#tiePanel(head, lengthen)),
       ),
       restore,
     ];
+  }
+
+  /** @param {Head} head @param {(change: Partial<HeadFix>) => Promise<unknown>} change */
+  #tiePanel(head, change) {
+    /** @param {Partial<HeadFix>} own */
+    const correct = async (own) => {
+      dialog.close();
+      await change(own);
+      if (own.tied && !this.#chosen?.tied) toast("A tie needs a note of the same pitch that ends just before.", true);
+    };
+    const isTriplet = !Number.isInteger(Math.round(48 * (head.quarters ?? 0)) / 3);
+    const dialog = panel(
+      noteName(head.name, prefs.naming),
+      toggle("Tied from the note before", head.tied, (tied) => correct({ tied })),
+      toggle("One of a triplet", isTriplet, (triplet) => correct({ triplet })),
+    );
   }
 
   /** @param {Home} home */
@@ -260,5 +277,5 @@ export class Correct {
 const placeOf = ({ page, x, y }) => ({ page, x, y });
 
 /** @param {HeadFix} fix */
-const isChanged = ({ removed, along, down, added, name, value, dotted }) =>
-  Boolean(removed || along || down || added || name || value || dotted !== undefined);
+const isChanged = ({ removed, along, down, added, name, value, dotted, tied, triplet }) =>
+  Boolean(removed || along || down || added || name || value) || (dotted ?? tied ?? triplet) !== undefined;

@@ -15,7 +15,7 @@ export function doubtsOf({ piece, music }) {
       /** @type {Doubt} */
       const doubt = { name: `Bar ${bar}, on ${pageName(page)}`, remark: "", removal: { pin: id } };
       if (system === null) doubt.remark = "Not used: its line is no longer found.";
-      else if (state === "unused") doubt.remark = `Not used: line ${system + 1} is not found in the MIDI file.`;
+      else if (state === "unused") doubt.remark = `Not used: line ${system + 1} is not found in the file.`;
       else {
         doubt.remark = `Used for line ${system + 1}. Is that the line that you meant?`;
         doubt.confirmation = ["pins", { page, system, bar }];

@@ -129,8 +129,9 @@ export class Follower {
     return this.#guesses[0];
   }
 
-  /** @param {number} pitch @param {number} seconds @returns {Chord} */
-  hear(pitch, seconds) {
+  /** @param {number} pitch @param {number} stampSec @returns {Chord} */
+  hear(pitch, stampSec) {
+    const seconds = Math.max(stampSec, this.#lastSec); // two keyboards' keys may come out of turn
     /** @type {Map<Chord, Guess[]>} The best guess for each chord and number of keys struck in it. */
     const found = new Map();
     /** @param {Guess} guess */

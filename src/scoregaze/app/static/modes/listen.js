@@ -35,7 +35,7 @@ export class Listen {
     const metronome = iconButton("metronome", "Metronome", () => setPrefs({ metronome: !prefs.metronome }), "optional");
     const showMetronome = () => Object.assign(metronome, { ariaPressed: String(prefs.metronome) });
     addEventListener("prefs", showMetronome, { signal: this.#listening.signal });
-    const rewind = iconButton("rewind", "To the beginning", () => this.#seek(session.loop?.start ?? 0));
+    const rewind = iconButton("rewind", "To the beginning", () => this.#rewind(), "rewind");
     const sound = session.recording
       ? Object.assign(iconButton("record", "Recordings", chooseRecording), { ariaPressed: "true" })
       : this.#sounds;
@@ -43,7 +43,7 @@ export class Listen {
     this.dock = h("div", "controls", rewind, this.#playButton, this.#tempo, showMetronome(), this.#loop, sound);
     session.playback.onround = () => session.memory.faster && session.playback.tempo < 1 && this.#tempo.nudge(1);
     session.playback.onend = () => {
-      session.position = 0;
+      session.position = session.piece.begins;
       session.scene.cursor = null;
       this.#showState();
     };
@@ -91,7 +91,7 @@ export class Listen {
     /** @type {Record<string, () => void>} */
     const actions = {
       " ": () => this.toggle(),
-      Home: () => this.#seek(session.loop?.start ?? 0),
+      Home: () => this.#rewind(),
       ",": () => this.#skip(-1),
       ".": () => this.#skip(1),
       "-": () => this.#tempo.nudge(-1),
@@ -133,6 +133,10 @@ export class Listen {
     this.#listening.abort();
   }
 
+  #rewind() {
+    this.#seek(this.#session.loop?.start ?? this.#session.piece.begins);
+  }
+
   /** @param {number} bars */
   #skip(bars) {
     const { music, scene, position } = this.#session;
@@ -159,11 +163,11 @@ export class Listen {
     instruments().play(pitch, TAPPED_VELOCITY, instruments().now, seconds, { isHeld });
     const light = (/** @type {Head[]} */ heads) => {
       scene.lit = new Map(heads.map((one) => [one.key, "due"]));
-      keyboard.light(new Map(heads.map((one) => [one.pitch, one.hue])));
+      keyboard.light(new Map(heads.map((one) => [pitch, one.hue])));
       this.#session.redraw();
     };
     light([head]);
-    keyboard.reveal([head.pitch]);
+    keyboard.reveal([pitch]);
     clearTimeout(this.#unlight);
     this.#unlight = setTimeout(() => light([]), 1000 * seconds);
   }
@@ -190,7 +194,7 @@ export class Listen {
         firstIndex(sounds, ({ start }) => start > edge),
       );
       const held = sounds.slice(first, stop).filter(({ end }) => end > time + 0.03);
-      session.keyboard.light(new Map(held.map(({ pitch, hue }) => [pitch, hue])));
+      session.keyboard.light(new Map(held.map(({ pitch, hue }) => [pitch + session.memory.semitones, hue])));
     }
     this.#frame = requestAnimationFrame(() => this.#animate());
   }

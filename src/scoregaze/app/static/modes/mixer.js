@@ -8,9 +8,9 @@ import { prefs, setPrefs } from "../core/prefs.js";
 const MOST_SEMITONES = 12;
 /** @type {Record<string, string>} */
 export const DIFFERENCES = {
-  key: "The MIDI file is in another key.",
-  lines: "The MIDI file lacks some of this music.",
-  arrangement: "The MIDI file is another arrangement.",
+  key: "The file is in another key.",
+  lines: "The file lacks some of this music.",
+  arrangement: "The file is another arrangement.",
 };
 
 /** @typedef {import("../core/session.js").Session} Session */
@@ -126,7 +126,7 @@ function soundPanel(session) {
     iconButton("minus", "Lower", () => transpose(-1), "filled"),
     iconButton("plus", "Higher", () => transpose(1), "filled"),
   ];
-  panel(
+  const dialog = panel(
     "Sound",
     mixer,
     row("Transpose by semitones", h("div", "group", lower, shift, higher)),
@@ -134,4 +134,7 @@ function soundPanel(session) {
     id && difference && h("p", "hint", DIFFERENCES[difference]),
     devices,
   );
+  const onPlug = () => showDevices();
+  addEventListener("inputchange", onPlug);
+  dialog.addEventListener("close", () => removeEventListener("inputchange", onPlug));
 }

@@ -5,7 +5,7 @@ import { button, fill, h, panel } from "../core/dom.js";
 import { LETTERS, noteName, spelling } from "../core/names.js";
 import { prefs, setPrefs } from "../core/prefs.js";
 import { Hearing } from "./hearing.js";
-import { drawQuestion, kindOf, remembered } from "./questions.js";
+import { askable, drawQuestion, kindOf, remembered } from "./questions.js";
 
 const ROUND = 20;
 const RETRY_MS = 400;
@@ -86,7 +86,7 @@ export class Quiz {
 
   #ask() {
     const { music, loop, scene, stage, stand, keyboard } = this.#session;
-    const heads = loop ? music.barsIn(loop).flatMap((bar) => bar.heads) : music.heads;
+    const heads = askable(loop ? music.barsIn(loop).flatMap((bar) => bar.heads) : music.heads);
     const head = drawQuestion(
       heads.filter((one) => stage.shows?.(one) ?? true),
       prefs.misses,
@@ -113,6 +113,8 @@ export class Quiz {
     this.#say("Name or play the lit note", "");
     scene.lit = new Map([[head.key, "asked"]]);
     keyboard.light(new Map());
+    const octave = 12 * Math.floor((head.pitch + this.#session.memory.semitones) / 12);
+    keyboard.reveal([octave, octave + 11]); // and not the key itself, which would tell
     stand.resume();
     stage.reveal(head.bar.system);
     stand.revealAcross(head.bar);
@@ -126,11 +128,12 @@ export class Quiz {
     this.#isOpen = false;
     this.#answers.push({ head, isRight });
     setPrefs({ misses: remembered(prefs.misses, head, isRight) });
-    if (isSounded) instruments().play(head.pitch + this.#session.memory.semitones, 76, instruments().now, 0.7);
+    const key = head.pitch + this.#session.memory.semitones;
+    if (isSounded) instruments().play(key, 76, instruments().now, 0.7);
     const name = noteName(head.name, prefs.naming);
     this.#say(isRight ? `Yes, ${name}` : `That one is ${name}`, isRight ? "good" : "bad");
     this.#session.scene.lit.set(head.key, isRight ? "right" : "missed");
-    this.#session.keyboard.light(new Map([[head.pitch, head.hue]]));
+    this.#session.keyboard.light(new Map([[key, head.hue]]));
     this.#session.redraw();
     const next = () => (this.#answers.length < ROUND ? this.#ask() : this.#finish());
     this.#timer = setTimeout(next, isRight ? AFTER_RIGHT_MS : AFTER_WRONG_MS);

@@ -105,7 +105,7 @@ export async function home({ take, photograph, open, refresh }) {
         "section",
         {},
         h("div", "heading", h("h2", {}, "Your pieces"), button("Save all", saveAll, "", "share")),
-        h("ul", "tiles", ...whole.map((piece) => pieceTile(piece, refresh))),
+        h("ul", "tiles pieces", ...whole.map((piece) => pieceTile(piece, refresh))),
       ),
     pieces.length === 0 &&
       h("ul", "promises", ...PROMISES.map(([sign, title, text]) => h("li", {}, icon(sign), h("h2", {}, title), text))),

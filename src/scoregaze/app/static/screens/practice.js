@@ -123,14 +123,12 @@ export class Practice {
   };
 
   async #goToBar() {
-    const { bars } = this.session.music;
+    const { music, position } = this.session;
     const answer = await ask("Go to a bar", "Bar number", { type: "number", min: "0" }, { action: "Go" });
-    const bar = bars.find(
-      ({ number, sent }) => number !== null && number <= Number(answer) && Number(answer) < number + (sent.count ?? 1),
-    );
     if (answer === null) return;
+    const bar = music.barNumbered(Number(answer), position);
     if (bar) return this.session.goTo(bar);
-    const known = bars.flatMap(({ number }) => number ?? []);
+    const known = music.bars.flatMap(({ number }) => number ?? []);
     const advice = known.length
       ? `These pages have bars ${Math.min(...known)} to ${Math.max(...known)}, and no bar ${answer}.`
       : "These bars’ numbers are not known. Give one under “Correct the reading”, and the others follow.";

@@ -13,7 +13,7 @@ export const isPlayable = (piece) => Boolean(piece.performance) && piece.pages.s
 function verdictOn(piece, page) {
   if (page.cause === "other-music")
     return {
-      text: "This is other music than the MIDI file’s. Remove this page, or replace or remove the file.",
+      text: "This is other music than the file’s. Remove this page, or replace or remove the file below.",
       isGood: false,
     };
   if (page.problem) return { text: sentence(page.problem), isGood: false };

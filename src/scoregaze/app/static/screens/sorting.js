@@ -28,7 +28,7 @@ export async function sortOut(piece, files, { add, showAll, open }) {
   if (!piece?.midi || !midis.length) return add(piece, inOrder);
   confirmFirst(
     "Is this another piece?",
-    `“${piece.title}” already has a MIDI file, ${piece.midi.name}. You have brought ${midis[0].name}.`,
+    `“${piece.title}” already has a file, ${piece.midi.name}. You have brought ${midis[0].name}.`,
     ["Replace the file", "", () => add(piece, inOrder)],
     ["Open as a new piece", "primary", () => add(null, inOrder)],
   );

@@ -15,11 +15,14 @@ export class Keyboard {
   /** @type {Map<number | string, number>} The pitch that each finger or typed key holds. */
   #held = new Map();
   #typedFrom = 60;
+  /** @type {number[]} */
+  #revealed = [];
   #onkey;
 
   /** @param {(pitch: number, velocity: number) => void} onkey velocity 0 is a release */
   constructor(onkey) {
     this.#onkey = onkey;
+    new ResizeObserver(() => this.reveal(this.#revealed)).observe(this.element);
     this.#board.onpointerdown = ({ target, pointerId }) => {
       const pitch = /** @type {HTMLElement} */ (target).dataset.pitch;
       if (pitch) this.#press(pointerId, Number(pitch));
@@ -54,6 +57,7 @@ export class Keyboard {
 
   /** Where the keyboard is wider than the screen, brings these keys into view. @param {number[]} pitches */
   reveal(pitches) {
+    this.#revealed = pitches;
     const places = pitches.flatMap((pitch) => this.#keys.get(pitch)?.offsetLeft ?? []);
     const [left, right] = [Math.min(...places), Math.max(...places) + 30];
     const { scrollLeft, clientWidth } = this.element;

@@ -1,6 +1,5 @@
 // Draws the scene over a sheet: cursor, lit heads, the loop, mistakes. The kept pages and the camera share it.
 
-import { barsName } from "../core/names.js";
 import { prefs } from "../core/prefs.js";
 import { labelsOf } from "./labels.js";
 import { headsOf, hueOf, shareAt, shifted, upright } from "./layout.js";
@@ -102,13 +101,14 @@ function drawHead(brush, head, scene) {
 function drawPlacement(brush, system) {
   const { pen, colours } = brush;
   const { start, confidence, signs } = system.sent;
-  const bars = barsName(system.bars[0]?.number ?? null, system.bars.at(-1)?.number ?? null);
+  const number = system.bars[0]?.number ?? "?";
   const doubt = system.isPinned ? " · set by you" : confidence < DOUBTFUL && !signs ? " · unsure" : "";
-  const text = start === null ? (system.bars.length ? "Not found in the file" : "Not read") : bars + doubt;
+  const text = start === null ? (system.bars.length ? "Not found in the file" : "Not read") : number + doubt;
   const size = Math.max(1.5 * system.space, 12 / brush.pxPerUnit);
-  const corner = system.bars[0]?.outline[0] ?? system.sent.staves[0].lines[0][0];
-  const [x, above] = shifted(corner, system.down, -1.4 * size);
-  const y = Math.max(above, system.sheet.crop.top + size);
+  // Over the clef, where there are no notes.
+  const { crop, kind } = system.sheet;
+  const [left, above] = shifted(system.sent.staves[0].lines[0][0], system.down, -1.9 * system.space - 0.6 * size);
+  const [x, y] = [kind === "wrapped" ? crop.left : Math.max(left - size, crop.left), Math.max(above, crop.top + size)];
   Object.assign(pen, { font: `650 ${size}px system-ui, sans-serif`, textAlign: "left", textBaseline: "middle" });
   pen.fillStyle = start === null || doubt.includes("unsure") ? colours.missed : colours.cursor;
   pen.beginPath();
@@ -171,7 +171,7 @@ export function drawChosenLabels(brush, sheet, scene, beats) {
   const { colours, pxPerUnit } = brush;
   const shown = wantedLabels(scene);
   const labels = sheet.labels ?? (shown ? labelsOf(sheet.systems, beats, shown, pxPerUnit) : []);
-  for (const { text, place, size, system, staff, colour } of labels)
+  for (const { text, place, size, system, staff, colour } of scene.fixing ? [] : labels)
     stamp(
       brush,
       text,

@@ -12,8 +12,11 @@ const SIGN = 1.3; // from the middle of the last opening sign
 const CLEF_RISE = 1.9; // a printed bar number stands above that
 const MOST_MARGIN = 5.5;
 const HEAD_MARGIN = 1.5;
+const STEM = 3.8;
 const LABEL_MARGIN = 1.5;
 const NUMBER_SIZE = 1.7;
+const BEFORE_CLEF = 1;
+const NUMBER_FOOT = 0.6;
 
 /** @typedef {{widthPx: number, wrapSpaces: number, shown: import("./labels.js").Shown | null, beats: Beat[]}} Plan */
 
@@ -82,9 +85,15 @@ function rowOf(line, bars, isLater, band, plan) {
     const box = { left: from, right: to, top: highest + rise, bottom: lowest + rise };
     return [...tiles, { ...box, across: left - to, down: down - rise }];
   });
-  if (isLater && bars[0].number !== null) {
+  if (plan.wrapSpaces && (bars[0]?.number ?? 0) > 1) {
     const place = [crop.left + (BRACE + 1.2) * space, staves[0].top - (CLEF_RISE + NUMBER_SIZE / 2) * space];
     const text = String(bars[0].number);
+    // The line's printed number may stand beside its clef, and is not this row's.
+    row.blank = {
+      ...crop,
+      right: crop.left + (BRACE + BEFORE_CLEF) * space,
+      bottom: staves[0].top - NUMBER_FOOT * space,
+    };
     row.labels.push({ text, place, size: NUMBER_SIZE * space, width: 0, system, staff: 0, colour: "number" });
   }
   spread(system, slices, row.labels);
@@ -123,10 +132,12 @@ function slicesOf(system, staves, band, labels) {
     const margin = HEAD_MARGIN * space;
     return { top: Math.min(box.top, Math.min(...ys) - margin), bottom: Math.max(box.bottom, Math.max(...ys) + margin) };
   });
-  let [top, down] = [Math.min(band.top, inked[0].top), 0];
+  const ys = headsOf(system).map((head) => head.y);
+  const bottom = Math.max(band.bottom, Math.max(...ys) + STEM * space);
+  let [top, down] = [Math.min(band.top, Math.min(...ys) - STEM * space), 0];
   return inked.map((own, staff) => {
     const next = inked[staff + 1];
-    const slice = { top, down, bottom: next ? (own.bottom + next.top) / 2 : Math.max(band.bottom, own.bottom) };
+    const slice = { top, down, bottom: next ? (own.bottom + next.top) / 2 : bottom };
     const lowest = Math.max(
       own.bottom,
       ...labels.flatMap((one) => (one.staff === staff ? one.place[1] + one.size / 2 : [])),

@@ -4,6 +4,7 @@ import { isDark } from "../core/prefs.js";
 import { clearedBrush, drawChosenLabels, drawScene, hasLabels, isMarked } from "./overlay.js";
 
 const MOST_CANVAS_PIXELS = 6e6;
+const FADE_SPACES = 1.4;
 
 /** @param {Box} box */
 export const widthOf = (box) => box.right - box.left;
@@ -55,7 +56,7 @@ export class Shown {
   #onload = () => this.isNear && this.#paintPrint();
 
   #paintPrint() {
-    const [image, { sent, crop, tiles = [] }] = [this.#image, this.sheet];
+    const [image, { sent, crop, tiles = [], blank }] = [this.#image, this.sheet];
     if (!image.src) image.src = sent.image;
     const state = !image.complete ? "loading" : image.naturalWidth ? "" : "failed";
     this.element.dataset.state = state;
@@ -79,6 +80,18 @@ export class Shown {
         width,
         height,
       );
+    }
+    if (blank) pen.fillRect(blank.left, blank.top, widthOf(blank), blank.bottom - blank.top);
+    // A row's edge may go through a title or another line's slur, which then fades and does not look broken.
+    const fade = FADE_SPACES * this.sheet.systems[0].space;
+    for (const [edge, inner] of [
+      [crop.top, crop.top + fade],
+      [crop.bottom, crop.bottom - fade],
+    ]) {
+      pen.fillStyle = pen.createLinearGradient(0, edge, 0, inner);
+      pen.fillStyle.addColorStop(0.3, "#fff");
+      pen.fillStyle.addColorStop(1, "#fff0");
+      pen.fillRect(crop.left, edge, widthOf(crop), inner - edge);
     }
   }
 
