@@ -1,7 +1,7 @@
 import itertools
 
 import numpy as np
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from scoregaze.result import Measure, Note, Staff, System
@@ -76,6 +76,7 @@ def test_parts_of_a_line_add_up_in_any_order(parts, missing):
 
 
 @given(st.integers(0, 999))
+@example(86)  # plain RANSAC settles on a plane that leaves out a part of this page
 def test_a_bent_page_is_fitted_through_false_matches(seed):
     rng = np.random.default_rng(seed)
     points = rng.uniform(0, 400, (300, 2))

@@ -96,7 +96,7 @@ class Warp:
             return None
         targets = found + self.bend.at(found)
         if np.linalg.eigvalsh(np.cov(points.T))[0] > PERSPECTIVE_SPREAD**2:
-            step, trusted = cv2.findHomography(points, targets, cv2.RANSAC, FLAT_TOLERANCE, maxIters=RANSAC_TRIES)
+            step, trusted = cv2.findHomography(points, targets, cv2.USAC_FAST, FLAT_TOLERANCE, maxIters=RANSAC_TRIES)
         else:
             step, trusted = cv2.estimateAffine2D(points, targets, None, cv2.RANSAC, FLAT_TOLERANCE, RANSAC_TRIES)
             step = None if step is None else np.vstack([step, (0, 0, 1)])
