@@ -38,6 +38,7 @@ def visitor(browser):
     users = []
 
     def make(width=1200, height=900, **options):
+        options.setdefault("reduced_motion", "reduce")  # or each press waits for a dialog to slide in
         users.append(User(browser.new_context(viewport={"width": width, "height": height}, **options)))
         return users[-1]
 

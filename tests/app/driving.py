@@ -16,6 +16,10 @@ GREEN, ORANGE = [18, 150, 90, 255], [194, 65, 12, 255]  # a note played right, a
 MARKUP = "<img src=x onerror=alert(1)>"
 SPIES = Path(__file__).with_name("spies.js")
 FLAGS = ["--disable-gpu", "--disable-quic", "--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
+# Chromium would start processes for each window's own toolbar, which take over a third of a short test's CPU time.
+UNUSED_FEATURES = """WebUIOmniboxPopup WebUIOmniboxAimPopup InitialWebUI WebUIReloadButton PreloadTopChromeWebUI
+    SpareRendererForSitePerProcess MediaRouter DialMediaRouteProvider OptimizationHints Translate PaintHolding"""
+FLAGS.append(f"--disable-features={','.join(UNUSED_FEATURES.split())}")
 
 # The place in the window of a point of the first flattened page, scrolled into view. A row shows tiles of the page.
 LOCATE = """([x, y]) => {

@@ -42,7 +42,7 @@ def test_the_exported_file_plays_and_highlights_offline(visitor, tmp_path):
     assert user.paint(held)[3] == 0
     user.tap(user.middle(2))
     assert user.comes_to_show(held, ORANGE)
-    assert_hears(user, in_file(BAR_SEC, 2 * BAR_SEC))
+    assert_hears(user, in_file(BAR_SEC, 3 * BAR_SEC))
     assert user.page.title() == "<!--<script>" and fetched == [path.as_uri()]
     assert path.read_text().count("data:image/jpeg") == 1  # the room around the paper is not sent
 

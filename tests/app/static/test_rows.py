@@ -67,7 +67,7 @@ def test_a_wrapped_row_has_its_signs_and_its_number_is_its_own(singer, address):
 
 
 def test_the_place_outlasts_turning_the_phone_and_closing_the_piece(singer):
-    user = singer(390, 800, reduced_motion="reduce")
+    user = singer(390, 800)
     user.go_to(BARS + 1)
     expect(user.page.get_by_role("alert")).to_contain_text(f"bars 1 to {BARS}")
     user.go_to(30)
@@ -82,7 +82,7 @@ def test_the_place_outlasts_turning_the_phone_and_closing_the_piece(singer):
 
 
 def test_scrolling_ahead_is_left_alone_and_a_resting_finger_does_nothing(singer):
-    user = singer(390, 800, has_touch=True, is_mobile=True, reduced_motion="reduce")
+    user = singer(390, 800, has_touch=True, is_mobile=True)
     devtools, (x, y) = user.page.context.new_cdp_session(user.page), user.locate(user.middle(1))
     for kind, points in (("Start", [{"x": x, "y": y}]), ("Move", [{"x": x + 18, "y": y + 3}]), ("End", [])):
         devtools.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})

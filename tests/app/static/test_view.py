@@ -25,6 +25,7 @@ def test_a_moved_head_stays_at_its_place_when_it_is_found_a_little_elsewhere(use
 
 def test_the_page_turns_by_pedal_and_back_for_a_repeat(user):
     user.page.set_viewport_size({"width": 1200, "height": 520})
+    user.page.emulate_media(reduced_motion="no-preference")
     top = "document.querySelector('.stand').scrollTop"
     user.page.evaluate("addEventListener('scrollend', () => { window.hasTurned = true; }, true)")
     user.page.keyboard.press("ArrowRight")
