@@ -29,6 +29,7 @@ from training.camera.made import engrave
 from training.music.compose import random_score
 from training.music.score import midi_bytes
 from training.music.score_mei import mei_of
+from training.sound.takes import UNHEARD_SOUNDFONT
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -101,7 +102,8 @@ def run_shell(script):
 def kept_to_this_test(script, folder):
     """The script with the test's own addresses, and with a trial in place of hours of training."""
     script = script.replace("--lan", "--lan --address 127.0.0.1").replace("scoregaze serve", "scoregaze serve --port 0")
-    script = script.replace("-m training scores", "-m training --trial --minutes 0.03 scores")
+    trial = f"--trial --minutes 0.03 --sounds {UNHEARD_SOUNDFONT.parent}"
+    script = script.replace("-m training scores", f"-m training {trial} scores")
     with contextlib.ExitStack() as stack:
         if "http://127.0.0.1:8440/" in script:
             addresses = stack.enter_context(serving(Pieces(Store(folder / "data")), 0))
@@ -127,6 +129,12 @@ def test_the_shell_examples_run(page, home):
         for output in re.findall(r" -o (\S+)", script):
             assert (home / output).exists()
         assert any(printed) or " -o " in script
+
+
+def test_training_without_a_soundfont_is_refused_before_it_starts(home):
+    command = [sys.executable, "-m", "training", "--trial", "--sounds", "midi", "scores", "scans", "plates", "build"]
+    refusal = subprocess.run(command, capture_output=True, text=True, check=False, timeout=TIMEOUT_SEC)
+    assert refusal.returncode == 2 and "midi has no SoundFont" in refusal.stderr and not (home / "build").exists()
 
 
 @pytest.mark.parametrize("page", pages_with("python"))

@@ -15,6 +15,7 @@ SCHEDULE = {"staves": (0.08, 0.14), "marks": (0.29, 0.46), "numbers": (0.02, 0.0
 NOTES_SHARE, NOTES_RATE = 0.15, 0.008  # of the same time, on top of it
 REAL_SHARE = 0.35  # of the examples, once there are real ones
 MIXED_RATE = 0.002
+PROGRAMS = ("fluidsynth", "espeak-ng")
 CHECKPOINTS = Path(__file__).with_name("checkpoints")
 PACKAGE = Path(scoregaze.vision.__file__).parent
 # Without these, the allocator hands every example's memory back to the system, and training takes half as long again.
@@ -75,6 +76,11 @@ if __name__ == "__main__":
     parser.add_argument("--go-on", action="store_true", help="start from the shipped weights, not from nothing")
     parser.add_argument("--trial", action="store_true", help="leave the shipped weights as they are")
     given = parser.parse_args()
+    # The sound comes last, after hours.
+    if not any(given.sounds.glob("*.sf[23]")):
+        parser.error(f"{given.sounds} has no SoundFont: install one, or give its folder as --sounds")
+    if missing := [program for program in PROGRAMS if not shutil.which(program)]:
+        parser.error(f"not on PATH: {', '.join(missing)}")
     final = rebuild(given.scores, given.scans, given.plates, given.folder, given.minutes, given.go_on)
     rebuild_notes(given.scores, given.sounds, given.folder, final, NOTES_SHARE * given.minutes, given.go_on)
     for name in () if given.trial else (*SCHEDULE, "notes"):
