@@ -9,6 +9,7 @@ from pathlib import Path
 
 import scoregaze.vision
 from scoregaze.networks import shipped
+from training.sound.instruments import soundfonts_in
 
 # The shares of the time that each network gets, on engraved pages and then on all pages.
 SCHEDULE = {"staves": (0.08, 0.14), "marks": (0.29, 0.46), "numbers": (0.02, 0.01)}
@@ -77,7 +78,7 @@ if __name__ == "__main__":
     parser.add_argument("--trial", action="store_true", help="leave the shipped weights as they are")
     given = parser.parse_args()
     # The sound comes last, after hours.
-    if not any(given.sounds.glob("*.sf[23]")):
+    if not soundfonts_in(given.sounds):
         parser.error(f"{given.sounds} has no SoundFont: install one, or give its folder as --sounds")
     if missing := [program for program in PROGRAMS if not shutil.which(program)]:
         parser.error(f"not on PATH: {', '.join(missing)}")

@@ -58,7 +58,7 @@ def render_clip(reference: Reference, sounds: Path, rng: np.random.Generator) ->
     played = play(reference, notes, player, rng)
     played["start"] += (silence_sec := max(rng.uniform(-0.5, 2.5), 0))
     played["end"] += silence_sec
-    soundfont, ringing = rng.choice(sorted(sounds.glob("*.sf[23]"))), played
+    soundfont, ringing = rng.choice(instruments.soundfonts_in(sounds)), played
     if chance < PIANO_SHARE:
         ringing = pedalled(played, rng.uniform(0.5, 3)) if rng.random() < 0.55 else played
         keyboard = dict.fromkeys(played["part"].tolist(), int(rng.choice(KEYBOARDS)))

@@ -23,6 +23,10 @@ def _silence(played: np.ndarray) -> np.ndarray:
     return np.zeros(int((played["end"].max() + TAIL_SEC) * RATE_HZ), np.float32)
 
 
+def soundfonts_in(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.sf[23]"))
+
+
 def with_soundfont(played: np.ndarray, soundfont: Path, programs: Mapping[int, int]) -> np.ndarray:
     """By FluidSynth. `programs` has each part's General MIDI instrument."""
     file, channels = mido.MidiFile(ticks_per_beat=500), {part: index % 9 for index, part in enumerate(programs)}
